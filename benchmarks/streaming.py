@@ -1,6 +1,6 @@
 """Four checkers against three, both streamed through the store, and `plan` against what was measured.
 
-    python benchmarks/streaming.py [--sweeps N] [--folder FOLDER]
+    python benchmarks/streaming.py [--sweeps N] [--keep FOLDER]
 
 The whole 4-checker solve takes most of an hour and 25 GB of disk. With --sweeps it stops early, and only
 the float32 sweeps that both solves begin with are compared.
@@ -23,7 +23,7 @@ from hypergammon import index
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sweeps", type=int, help="stop the 4-checker solve after this many")
-    parser.add_argument("--folder", help="where to put the stores for the time being")
+    parser.add_argument("--keep", type=Path, help="a new folder to leave the stores in")
     arguments = parser.parse_args()
     print(
         "| solve | seconds | planned | peak memory | planned | peak disk | planned | ns a position a sweep |"
@@ -31,8 +31,8 @@ def main() -> None:
     print("|---|---|---|---|---|---|---|---|")
     nanoseconds = []
     for checkers, memory in ((3, "16GB"), (3, "600MB"), (4, "8GB")):
-        with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
-            store = Path(folder, "store.zarr")
+        with tempfile.TemporaryDirectory() as scratch:
+            store = Path(arguments.keep or scratch, f"hyper{checkers}-{memory}.zarr")
             flags = (
                 "--checkers",
                 checkers,
