@@ -42,7 +42,7 @@ def swept(checkers, start, stop, slots=400, dtype=np.float64):
     def rows(sides, names):
         return {"equity": noise(sides[:, None], everyone).astype(dtype)}
 
-    return Band(checkers, start, stop, slots, dtype).sweep(CUBELESS.columns, rows)[0][0]
+    return Band(checkers, start, stop, slots, dtype).sweep(CUBELESS.columns, rows)[0]
 
 
 def sample_movers(checkers, opponent, count, rng):
@@ -91,8 +91,17 @@ def test_a_sample_agrees_with_the_plain_rules(checkers, dtype, opponents):
             assert abs(values[mover] - plain_value(position)) < 4 * np.finfo(dtype).eps, position
 
 
-@pytest.mark.parametrize("checkers", [2, pytest.param(3, marks=pytest.mark.slow)])
-def test_outcomes_follow_the_best_equity_and_then_the_likeliest_win(checkers):
+@pytest.mark.parametrize(
+    ("checkers", "opponents"),
+    [
+        (1, 30),
+        (2, 30),
+        (3, 10),
+        pytest.param(4, 8, marks=pytest.mark.slow),
+        pytest.param(5, 2, marks=pytest.mark.slow),
+    ],
+)
+def test_outcomes_follow_the_best_equity_and_then_the_likeliest_win(checkers, opponents):
     salts = {name: salt for salt, name in enumerate(OUTCOMES.names, 1)}
 
     def value(name, movers, opponents):
@@ -104,10 +113,11 @@ def test_outcomes_follow_the_best_equity_and_then_the_likeliest_win(checkers):
         return {name: value(name, sides[:, None], np.arange(index.side_count(checkers))) for name in names}
 
     rng = np.random.default_rng(0)
-    for opponent in rng.integers(1, index.side_count(checkers), 30).tolist():
+    with_blocks = rng.permutation(np.flatnonzero((hits(checkers) == -1).any(axis=1)))[: opponents // 2]
+    for opponent in [*rng.integers(1, index.side_count(checkers), opponents).tolist(), *with_blocks.tolist()]:
         band = Band(checkers, opponent, opponent + 1, fewest_slots(checkers), np.float64)
-        results, _ = band.sweep(OUTCOMES.columns, rows, OUTCOMES.follows)
-        for mover in sample_movers(checkers, opponent, 6, rng):
+        results = band.sweep(OUTCOMES.columns, rows, band.best_plays(OUTCOMES.follows, rows))
+        for mover in sample_movers(checkers, opponent, 12, rng):
             expected = np.zeros(5)
             for roll in ROLLS:
                 cells = handed_over(index.position_at(checkers, mover, opponent), roll)
@@ -117,6 +127,27 @@ def test_outcomes_follow_the_best_equity_and_then_the_likeliest_win(checkers):
                 win, *mirrored = (theirs[name][play] for name in salts)
                 expected += roll.ways / 36 * np.array([1 - win, *mirrored[2:], *mirrored[:2]])
             assert np.allclose([result[mover, 0] for result in results], expected, rtol=0, atol=2e-15)
+
+
+@pytest.mark.parametrize("checkers", [2, 3])
+def test_every_legal_play_is_listed_once_when_all_of_them_tie(checkers):
+    rng, n = np.random.default_rng(1), index.side_count(checkers)
+    for opponent in (index.rank((20, 20, 19)[:checkers]), int(rng.integers(1, index.first_on_bar(checkers)))):
+        band = Band(checkers, opponent, opponent + 1, 100, np.float64)
+        (plays,) = band.best_plays(OUTCOMES.follows, lambda sides, _: {"equity": np.zeros((len(sides), n))})
+        by_roll = np.split(np.maximum(plays, ~plays), np.flatnonzero(plays >= 0) + 1)
+        side_in = {
+            slot: side for side, slot, _, _ in schedule(checkers, opponent, opponent + 1, 100).tolist()
+        }
+        legal = np.flatnonzero(index.legal(checkers, opponents=slice(opponent, opponent + 1)))[1:].tolist()
+        assert len(by_roll) == 21 * len(legal) + 1
+        for mover in sample_movers(checkers, opponent, 30, rng):
+            position, first = index.position_at(checkers, mover, opponent), 21 * legal.index(mover)
+            listed = [
+                [(side_in[play // n], play % n) for play in each] for each in by_roll[first : first + 21]
+            ]
+            expected = [sorted(zip(*handed_over(position, roll), strict=True)) for roll in ROLLS]
+            assert sorted(listed) == sorted(expected), position
 
 
 @pytest.mark.parametrize("checkers", [2, 3])
@@ -162,9 +193,7 @@ def test_a_five_checker_task_agrees_with_the_plain_rules(tmp_path):
     row_edges = tuple(sorted({0, n, *sides, *(side + 1 for side in sides)}))
     table = {"equity": NoiseColumn(row_edges, (0, start, stop, n))}
     new = Scratch(Shelf(str(tmp_path), row_edges), (0, start, stop, n)).fresh()
-    SweepBand(
-        Band(5, start, stop, 40, np.float64), 1, CUBELESS.columns, None, table, table, {"equity": new}
-    ).run()
+    SweepBand(Band(5, start, stop, 40, np.float64), 1, CUBELESS.columns, table, table, {"equity": new}).run()
     release_workspaces()
     values = np.vstack([new.tile(row, 1) for row in range(len(row_edges) - 1)])
     rng = np.random.default_rng(5)

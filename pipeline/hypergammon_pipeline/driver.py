@@ -18,7 +18,7 @@ from hypergammon.store.manifest import Sweep
 from hypergammon_pipeline.executors import Cluster, Result, Task
 from hypergammon_pipeline.layout import Layout
 from hypergammon_pipeline.scratch import Banded, Scratch, Shelf, Tiled
-from hypergammon_pipeline.tasks import Changes, Extrapolate, Fill, Products, SweepBand
+from hypergammon_pipeline.tasks import Changes, Extrapolate, Fill, ListPlays, Products, SweepBand
 
 Generation = dict[str, Banded]
 
@@ -31,6 +31,8 @@ class Driver:
         )
         self.sources: Generation = {}
         """The columns of finished tables that this one reads."""
+        self.plays: Banded | None = None
+        """The best plays, if the table follows another's."""
         self.columns: Generation = {}
         self.held: list[Generation] = []
         self.history: list[Sweep] = []
@@ -50,7 +52,12 @@ class Driver:
 
     def _tidy(self) -> None:
         generations = (self.sources, self.columns, *self.held)
-        self.scratch.keep_only(column for generation in generations for column in generation.values())
+        columns = [column for generation in generations for column in generation.values()]
+        self.scratch.keep_only([*columns, self.plays] if self.plays else columns)
+
+    def _work(self, band: int, dtype: Any) -> Band:
+        start, stop = self.layout.column_edges[band : band + 2]
+        return Band(self.method.checkers, start, stop, self.layout.slots, dtype)
 
     def load_sources(self, finished: Mapping[str, Tiled]) -> None:
         table = self.method.table
@@ -58,6 +65,14 @@ class Driver:
             if name not in table.names:
                 source = finished[name]
                 self.sources[name] = source if isinstance(source, Banded) else self._fill(source, np.float64)
+        if table.follows:
+            self.plays = self.scratch.fresh()
+            self.run(
+                [
+                    ListPlays(self._work(band, np.float64), band, table.follows, self.sources, self.plays)
+                    for band in range(self.layout.bands)
+                ]
+            )
 
     def start(self, finished: Mapping[str, Tiled]) -> None:
         """Begin from each column's first guess."""
@@ -84,19 +99,15 @@ class Driver:
         self.history, self.extrapolated = list(history), extrapolated
 
     def _wave(self, columns: tuple[Column, ...], bands: range) -> list[Changes]:
-        table, edges = self.method.table, self.layout.column_edges
+        table = self.method.table
         current = self.sources | self.columns
         reads = {name: current[name] for name in table.reads(columns)}
         old = {column.name: self.columns[column.name] for column in columns}
         new = {name: self.scratch.fresh(bands, column) for name, column in old.items()}
         dtype = self.method.precision(self.history)
-        works = {
-            band: Band(self.method.checkers, edges[band], edges[band + 1], self.layout.slots, dtype)
-            for band in bands
-        }
         changes = self.run(
             [
-                SweepBand(works[band], band, columns, table.follows, reads, old, new)
+                SweepBand(self._work(band, dtype), band, columns, reads, old, new, table.follows, self.plays)
                 for band in reversed(bands)
             ]
         )
@@ -164,7 +175,7 @@ class Driver:
         return True
 
     def release(self, keep_result: bool = False) -> None:
-        self.sources, self.held = {}, []
+        self.sources, self.plays, self.held = {}, None, []
         if not keep_result:
             self.columns = {}
         self._tidy()

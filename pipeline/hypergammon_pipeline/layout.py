@@ -14,6 +14,7 @@ from hypergammon import index
 from hypergammon.errors import InputError
 from hypergammon.iteration import Method
 from hypergammon.kernels.band import batch_size, slot_bytes
+from hypergammon.kernels.plays import MOST_PLAYS
 from hypergammon.kernels.schedule import fewest_slots, schedule, sides_read, work
 from hypergammon.store.chunks import CHUNK_SIDES
 from hypergammon_pipeline.sizes import format_size
@@ -23,6 +24,9 @@ PROCESS_BYTES = 390_000_000
 
 COLUMNS_PER_SCORE = 12
 """The most that one match score has on the shelf: a table, its held generations, and those that it reads."""
+
+_PLAY_BYTES = 4 * 22
+"""A position's best plays: one for each roll, and a few that tie."""
 
 _BAR_STRIPS = {1: 1, 2: 1, 3: 1, 4: 8, 5: 58}
 """The rows of sides on the bar, which all bands read from, are cut into this many strips of tiles."""
@@ -55,6 +59,8 @@ class Layout:
     in_memory: bool
     peak_memory: int
     """For each worker."""
+    rows_read: int
+    """Of each column that a sweep reads, by all its bands together."""
 
     @property
     def bands(self) -> int:
@@ -63,6 +69,10 @@ class Layout:
 
 def column_bytes(checkers: int) -> int:
     return 8 * index.side_count(checkers) ** 2
+
+
+def plays_bytes(method: Method) -> int:
+    return _PLAY_BYTES * index.position_count(method.checkers) if method.table.follows else 0
 
 
 def _split(checkers: int, start: int, stop: int, bands: int) -> list[int]:
@@ -96,13 +106,12 @@ def _geometry(
 
 
 def generations_held(method: Method) -> float:
-    """The most columns that are on the shelf at once, finished ones that the table reads included."""
+    """The most columns that are on the shelf at once, with the finished ones and the plays that it reads."""
     table = method.table
     renewed = len(table.renewed_by(1))
     sources = len(set(table.reads(table.columns)) - set(table.names))
-    return (
-        sources + len(table.columns) + renewed * (1 / (len(method.wave_edges) - 1) + 2 * method.accelerated)
-    )
+    passing = renewed * (1 / (len(method.wave_edges) - 1) + 2 * method.accelerated)
+    return sources + plays_bytes(method) / column_bytes(method.checkers) + len(table.columns) + passing
 
 
 def _slots_used(checkers: int, column_edges: tuple[int, ...], slots: int) -> int:
@@ -128,6 +137,8 @@ def _fit(
             max(data, *(row * (rows * reads + width * len(renewed)) for width, rows, _ in needs)) + 2 * tile
         )
     data += 3 * (reads + 1) * batch_size(checkers) * row
+    if table.follows:  # A batch of plays, twice while it is joined, and room for one side's.
+        data += column_edges[-1] * (2 * _PLAY_BYTES * batch_size(checkers) + 4 * MOST_PLAYS)
     fixed = PROCESS_BYTES + 8 * row * (2**checkers + 8 * checkers)
     if in_memory:
         fixed += math.ceil(generations_held(method) * column_bytes(checkers))
@@ -142,9 +153,8 @@ def _fit(
         return int(fixed + threads * (data + least * slot))
     if checkers == 4:
         slots = _slots_used(checkers, column_edges, slots)
-    return Layout(
-        waves, column_edges, row_edges, slots, threads, in_memory, fixed + threads * (data + slots * slot)
-    )
+    peak, rows_read = fixed + threads * (data + slots * slot), sum(rows for _, rows, _ in needs)
+    return Layout(waves, column_edges, row_edges, slots, threads, in_memory, peak, rows_read)
 
 
 def _band_counts(method: Method, tasks_at_once: int) -> Iterator[int]:

@@ -5,15 +5,11 @@ from __future__ import annotations
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
-
-import numpy as np
 
 from hypergammon import index, match
 from hypergammon.errors import InputError
 from hypergammon.iteration import Method
-from hypergammon.kernels.schedule import sides_read
 from hypergammon.recursions import WIN_ONLY, Recursion, with_needs
 from hypergammon.stakes import Score
 from hypergammon.store.files import Folder, open_files
@@ -27,6 +23,7 @@ from hypergammon_pipeline.layout import (
     choose_layout,
     column_bytes,
     generations_held,
+    plays_bytes,
 )
 from hypergammon_pipeline.sizes import format_size
 
@@ -85,12 +82,10 @@ class TablePlan:
         layout, table = self.layout, self.method.table
         if layout.in_memory:
             return 0, 0
-        renewed, heights, rows = table.renewed_by(1), np.diff(layout.row_edges), 0
-        for band in pairwise(layout.column_edges):
-            read = sides_read(self.method.checkers, *band)
-            rows += int(heights[np.logical_or.reduceat(read, layout.row_edges[:-1])].sum())
-        written = len(renewed) * self._column
-        return 8 * layout.row_edges[-1] * rows * len(table.reads(renewed)) + written, written
+        renewed = table.renewed_by(1)
+        reads, written = {name for column in renewed for name in column.reads}, len(renewed) * self._column
+        rows = 8 * layout.row_edges[-1] * layout.rows_read * len(reads)
+        return rows + plays_bytes(self.method) + written, written
 
 
 def plan_table(config: Config, table: Recursion, resources: Resources) -> TablePlan:

@@ -21,13 +21,13 @@ from numpy.typing import NDArray
 from hypergammon.errors import DamagedError
 from hypergammon.kernels.passes import pick_rows
 from hypergammon.recursions import Values
-from hypergammon.store.files import open_files
+from hypergammon.store.files import Bytes, open_files
 from hypergammon.store.manifest import WORK
 
 SCRATCH = f"{WORK}/scratch"
 _CHECKSUM_BYTES = 8
 
-_in_memory: dict[str, Values] = {}
+_in_memory: dict[str, dict[int, Bytes]] = {}
 
 
 class Tiled(Protocol):
@@ -51,29 +51,32 @@ class Shelf:
     url: str | None
     row_edges: tuple[int, ...]
 
-    def put(self, key: str, band: Values) -> None:
+    def write(self, key: str, part: int, array: NDArray[Any]) -> None:
+        data = array.reshape(-1).view(np.uint8)
         if self.url is None:
-            _in_memory[key] = band
-            return
-        files = open_files(self.url)
-        for row, (start, stop) in enumerate(itertools.pairwise(self.row_edges)):
-            data = band[start:stop].reshape(-1).view(np.uint8).data
-            files.write(f"{key}/{row}", data, _checksum(f"{key}/{row}", data))
+            _in_memory.setdefault(key, {})[part] = data
+        else:
+            open_files(self.url).write(f"{key}/{part}", data.data, _checksum(f"{key}/{part}", data))
 
-    def tile(self, key: str, row: int, width: int) -> Values:
-        start, stop = self.row_edges[row : row + 2]
+    def read(self, key: str, part: int) -> Bytes:
         if self.url is None:
-            return _in_memory[key][start:stop]
-        data = open_files(self.url).read(f"{key}/{row}")
-        if data is None or _checksum(f"{key}/{row}", data[:-_CHECKSUM_BYTES]) != bytes(
-            data[-_CHECKSUM_BYTES:]
-        ):
+            return _in_memory[key][part]
+        name = f"{key}/{part}"
+        data = open_files(self.url).read(name)
+        if data is None or _checksum(name, data[:-_CHECKSUM_BYTES]) != bytes(data[-_CHECKSUM_BYTES:]):
             raise DamagedError(
-                f"the working file {key}/{row} in {self.url} is {'missing' if data is None else 'damaged'}. "
+                f"the working file {name} in {self.url} is {'missing' if data is None else 'damaged'}. "
                 "Run the same command again to go on from the last checkpoint."
             )
-        size = (len(data) - _CHECKSUM_BYTES) // ((stop - start) * width)
-        return data[:-_CHECKSUM_BYTES].view(f"<f{size}").reshape(stop - start, width)
+        return data[:-_CHECKSUM_BYTES]
+
+    def put(self, key: str, band: Values) -> None:
+        for row, (start, stop) in enumerate(itertools.pairwise(self.row_edges)):
+            self.write(key, row, band[start:stop])
+
+    def tile(self, key: str, row: int, width: int) -> Values:
+        data, height = self.read(key, row), self.row_edges[row + 1] - self.row_edges[row]
+        return data.view(f"<f{len(data) // (height * width)}").reshape(height, width)
 
     def drop(self, keys: Iterable[str]) -> None:
         for key in keys:

@@ -5,18 +5,18 @@ Tasks name their data by URL and key and return only a few numbers, so no table 
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cache
+from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hypergammon import index
 from hypergammon.iteration import NOISE
 from hypergammon.kernels import passes
-from hypergammon.kernels.band import Band, release_workspaces, set_finished
+from hypergammon.kernels.band import Band, Rows, release_workspaces, set_finished
 from hypergammon.kernels.schedule import sides_read
 from hypergammon.recursions import Column, Term, Values
 from hypergammon.store.chunks import CHUNK_SIDES, Floats, write_chunk
@@ -62,6 +62,28 @@ class Changes(NamedTuple):
     openings: dict[str, float]
 
 
+def _row_source(work: Band, columns: Mapping[str, Tiled]) -> Rows:
+    """The rows that `work` reads. A column is only fetched if it is asked for."""
+    wanted = sides_read(work.checkers, work.start, work.stop)
+    reader = cache(lambda name: RowReader(columns[name], wanted))
+    return lambda sides, names: {name: reader(name).take(sides, work.dtype) for name in names}
+
+
+@dataclass(frozen=True)
+class ListPlays:
+    """Put on the shelf a band's best plays by a finished column, for every sweep to follow."""
+
+    work: Band
+    band: int
+    follows: Term
+    reads: Mapping[str, Tiled]
+    target: Banded
+
+    def run(self) -> None:
+        for batch, plays in enumerate(self.work.best_plays(self.follows, _row_source(self.work, self.reads))):
+            self.target.shelf.write(self.target.keys[self.band], batch, plays)
+
+
 @dataclass(frozen=True)
 class SweepBand:
     """Renew one band of `columns`. This is the task of every sweep of every table."""
@@ -69,19 +91,19 @@ class SweepBand:
     work: Band
     band: int
     columns: tuple[Column, ...]
-    follows: Term | None
     reads: Mapping[str, Tiled]
     old: Mapping[str, Tiled]
     new: Mapping[str, Banded]
+    follows: Term | None = None
+    plays: Banded | None = None
+    """What `ListPlays` made of `follows`."""
 
     def _sweep(self) -> tuple[list[Values], dict[str, float]]:
-        wanted = sides_read(self.work.checkers, self.work.start, self.work.stop)
-        readers = {name: RowReader(source, wanted) for name, source in self.reads.items()}
-
-        def rows(sides: NDArray[np.int32], names: Sequence[str]) -> dict[str, Values]:
-            return {name: readers[name].take(sides, self.work.dtype) for name in names}
-
-        return self.work.sweep(self.columns, rows, self.follows)
+        rows, plays = _row_source(self.work, self.reads), None
+        if listed := self.plays:
+            plays = (listed.shelf.read(listed.keys[self.band], batch).view(np.int32) for batch in count())
+        results = self.work.sweep(self.columns, rows, plays)
+        return results, self.work.opening_values(self.columns, rows, self.follows)
 
     def run(self) -> Changes:
         results, openings = self._sweep()

@@ -1,6 +1,6 @@
 """How long a solve will take, from a timed sample of its own tasks on this machine.
 
-A task's time does not depend on the values in the table, so the sample reads one made-up band over and
+A task's time hardly depends on the values in the table, so the sample reads one made-up band over and
 over, and needs no store. The number of sweeps is taken from solves that have been run.
 """
 
@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -24,11 +25,11 @@ from hypergammon.kernels.band import Band, release_workspaces, slot_bytes
 from hypergammon.kernels.schedule import HELPER_COST, fewest_slots, schedule
 from hypergammon.recursions import Values
 from hypergammon.store.files import Folder
-from hypergammon_pipeline.executors import Cluster
+from hypergammon_pipeline.executors import Cluster, Task
 from hypergammon_pipeline.layout import Resources, column_bytes
 from hypergammon_pipeline.plan import TablePlan
 from hypergammon_pipeline.scratch import Scratch, Shelf
-from hypergammon_pipeline.tasks import SweepBand
+from hypergammon_pipeline.tasks import ListPlays, SweepBand
 
 _SWEEPS_PER_DECADE = {1: 3.8, 2: 3.7, 3: 7.4, 4: 9.5, 5: 12.0}
 """Of the accelerated cubeless solve. The figures beyond three checkers continue the trend."""
@@ -38,6 +39,7 @@ _BETWEEN_SWEEPS = 1.08
 """Extrapolations and checkpoints, over the sweeps themselves."""
 _SAVE_SECONDS_PER_BYTE = 3e-9
 _SAMPLE_BYTES = 64 << 20
+_SAMPLE_SECONDS, _MOST_RUNS = 2.0, 10
 _SAMPLE_WIDTH = {5: 24}
 
 
@@ -67,10 +69,23 @@ def _work(checkers: int, start: int, stop: int, slots: int) -> float:
     return stop - start + HELPER_COST * (len(schedule(checkers, start, stop, slots)) - (stop - start))
 
 
-def _sweep_seconds(
+def _timed(cluster: Cluster, tasks: Sequence[Task[Any]]) -> float:
+    """The usual time of `tasks` side by side, from a few seconds of runs after one that compiles."""
+    times: list[float] = []
+    while len(times) < 2 or (sum(times[1:]) < _SAMPLE_SECONDS and len(times) <= _MOST_RUNS):
+        began = time.perf_counter()
+        cluster.map(tasks, len(tasks))
+        times.append(time.perf_counter() - began)
+    return float(np.median(times[1:]))
+
+
+def _task_seconds(
     cluster: Cluster, plan: TablePlan, dtype: Any, room: Resources, resources: Resources
-) -> float:
-    """The time of a sweep without its traffic, from as many real tasks at once as this machine can run."""
+) -> tuple[float, float]:
+    """The time to list any plays, and that of a sweep without its traffic.
+
+    Both are from as many real tasks at once as this machine can run.
+    """
     layout, table, checkers = plan.layout, plan.method.table, plan.method.checkers
     n, columns, spans = index.side_count(checkers), table.renewed_by(1), list(pairwise(layout.column_edges))
     wave = layout.waves[len(layout.waves) // 2]
@@ -84,23 +99,20 @@ def _sweep_seconds(
 
     def made_up(width: int) -> _Repeated:
         (key,) = scratch.fresh([0]).keys[:1]
-        shelf.put(key, np.full((n, width), 0.5, dtype))
+        shelf.put(key, np.random.default_rng(0).random((n, width), dtype))
         return _Repeated(layout.row_edges, layout.column_edges, shelf, key)
 
     reads = dict.fromkeys(table.reads(columns), made_up(max(stop - start for start, stop in spans)))
-    tasks = []
+    tasks, listings, plays = [], [], scratch.fresh() if table.follows else None
     for band in bands:
         start, stop = spans[band]
         work = Band(checkers, start, min(stop, start + _SAMPLE_WIDTH.get(checkers, n)), slots, dtype)
         old = dict.fromkeys((column.name for column in columns), made_up(work.stop - start))
-        tasks.append(
-            SweepBand(work, band, columns, table.follows, reads, old, {name: scratch.fresh() for name in old})
-        )
-    times = []
-    for _ in range(4 if checkers <= 3 else 2):  # The first run compiles.
-        began = time.perf_counter()
-        cluster.map(tasks, len(tasks))
-        times.append(time.perf_counter() - began)
+        new = {name: scratch.fresh() for name in old}
+        tasks.append(SweepBand(work, band, columns, reads, old, new, table.follows, plays))
+        if table.follows and plays:
+            listings.append(ListPlays(work, band, table.follows, reads, plays))
+    listing, sweep = _timed(cluster, listings), _timed(cluster, tasks)
     scratch.keep_only([])
     release_workspaces()
 
@@ -109,7 +121,7 @@ def _sweep_seconds(
     for each in layout.waves:
         works = [_work(checkers, *spans[band], layout.slots) for band in each[:: math.ceil(len(each) / 4)]]
         total += math.ceil(len(each) / at_once) * sum(works) / len(works)
-    return float(np.median(times[1:])) * total / sampled
+    return listing * total / sampled, sweep * total / sampled
 
 
 @cache
@@ -142,8 +154,8 @@ def table_seconds(
         if count:
             bytes_read, written = (size * np.dtype(dtype).itemsize / 8 for size in plan.traffic)
             traffic = (bytes_read * read + written * write) / (resources.workers * plan.layout.threads)
-            sweep = _sweep_seconds(cluster, plan, dtype, room, resources) + traffic
+            listing, sweep = _task_seconds(cluster, plan, dtype, room, resources)
             reaches_disk = resources.local and written > psutil.virtual_memory().total / 10
-            seconds += count * max(sweep, written * durable * reaches_disk)
+            seconds += listing + count * max(sweep + traffic, written * durable * reaches_disk)
     stored = len(method.table.columns) * column_bytes(method.checkers)
     return seconds * _BETWEEN_SWEEPS + stored * (durable / resources.workers + _SAVE_SECONDS_PER_BYTE)

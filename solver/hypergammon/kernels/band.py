@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -14,15 +14,19 @@ from numpy.typing import NDArray
 from hypergammon import index
 from hypergammon.dice import OPENING_ROLLS
 from hypergammon.kernels.board import Board, board
-from hypergammon.kernels.passes import place_columns
+from hypergammon.kernels.plays import MOST_PLAYS, follow, list_best
 from hypergammon.kernels.schedule import schedule
-from hypergammon.kernels.sweep import CELL, sweep_following, sweep_values
+from hypergammon.kernels.steps import steps as single_moves
+from hypergammon.kernels.sweep import CELL, place_columns, sweep_values
 from hypergammon.moves import reachable_boards
 from hypergammon.position import Position
 from hypergammon.recursions import TIE, Column, Term, Values
 
 Rows = Callable[[NDArray[np.int32], Sequence[str]], dict[str, Values]]
 """Given some sides and the names of some columns, the rows of those sides in each."""
+
+Plays = NDArray[np.int32]
+"""The best plays against one batch of a band's sides."""
 
 _LINE = 64
 _spare: list[NDArray[np.uint8]] = []
@@ -39,8 +43,8 @@ def _row_length(checkers: int) -> int:
 
 
 def slot_bytes(checkers: int, carried: int = 0) -> int:
-    """The size of one side's partial rows in float64, for a sweep that carries this many leaves along."""
-    return 8 * (_row_length(checkers) * (2 if carried else 1) + carried * index.side_count(checkers))
+    """The size of one side's partial rows in float64, or of its leaves if this many are carried along."""
+    return 8 * (carried * index.side_count(checkers) or _row_length(checkers))
 
 
 @contextmanager
@@ -94,33 +98,37 @@ class Band:
     dtype: type[np.floating[Any]]
 
     def sweep(
-        self, columns: Sequence[Column], rows: Rows, follows: Term | None = None
-    ) -> tuple[list[Values], dict[str, float]]:
+        self, columns: Sequence[Column], rows: Rows, plays: Iterable[Plays] | None = None
+    ) -> list[Values]:
         """Each column's new band, [mover, opponent − start], with 0 in the illegal cells.
 
-        Also each column's value for the winner of the opening roll, if the starting side is in the band.
+        Each column makes its own best plays, unless it is given `plays` from `best_plays`.
         """
         n = index.side_count(self.checkers)
         results = np.empty((len(columns), n, self.stop - self.start), self.dtype)
-        if follows:
-            self._follow(columns, rows, follows, results)
-        else:
+        if plays is None:
             for column, result in zip(columns, results, strict=True):
                 self._maximise(column, rows, result)
+        else:
+            self._follow(columns, rows, plays, results)
         for column, result in zip(columns, results, strict=True):
             set_finished(self.checkers, column, self.start, result)
-        return list(results), self._opening_values(columns, rows, follows)
+        return list(results)
 
     @property
     def _steps(self) -> NDArray[np.int32]:
         return schedule(self.checkers, self.start, self.stop, self.slots)
+
+    @property
+    def _slots_used(self) -> int:
+        return int(self._steps[:, 1].max()) + 1
 
     def _batches(self) -> Iterator[NDArray[np.int32]]:
         steps, size = self._steps, batch_size(self.checkers)
         return (steps[first : first + size] for first in range(0, len(steps), size))
 
     def _maximise(self, column: Column, rows: Rows, result: Values) -> None:
-        n, slots = len(result), int(self._steps[:, 1].max()) + 1
+        n, slots = len(result), self._slots_used
         game, slot_of = _game(self.checkers), np.zeros(n, np.int32)
         means = np.empty((batch_size(self.checkers), n), self.dtype)
         with _workspace(slots * _row_length(self.checkers) * result.itemsize) as memory:
@@ -131,26 +139,32 @@ class Band:
                 sweep_values(*game, steps, leaves, partial, slot_of, means)
                 place_columns(means, steps, result)
 
-    def _follow(self, columns: Sequence[Column], rows: Rows, follows: Term, results: Values) -> None:
-        n, slots = len(results[0]), int(self._steps[:, 1].max()) + 1
-        game, places = _game(self.checkers), (np.zeros(n, np.int32), np.zeros(n, np.int64))
+    def best_plays(self, follows: Term, rows: Rows) -> Iterator[Plays]:
+        """The plays with the largest `follows`, batch by batch. Only this very band can follow them."""
+        n, game = index.side_count(self.checkers), (single_moves(self.checkers), (0,) * self.checkers)
+        kept, slot_of = np.empty((self._slots_used, n)), np.zeros(n, np.uint32)
+        room = np.empty(n * MOST_PLAYS, np.int32)
+        for steps in self._batches():
+            leaves, found = follows.of(rows(steps[:, 0], [follows.column])), [room[:0]]
+            for (side, slot, column, _), row in zip(steps.tolist(), leaves, strict=True):
+                kept[slot], slot_of[side] = row, slot
+                if side and column >= 0:
+                    found.append(room[: list_best(*game, side, kept, slot_of, TIE, room)].copy())
+            yield np.concatenate(found)
+
+    def _follow(self, columns: Sequence[Column], rows: Rows, plays: Iterable[Plays], results: Values) -> None:
+        n, masks = len(results[0]), index.point_masks(self.checkers)
         means = np.empty((len(columns), batch_size(self.checkers), n))
-        reads = [follows.column, *(column.after.column for column in columns)]
-        plane = slots * _row_length(self.checkers)
-        with _workspace(slots * slot_bytes(self.checkers, len(columns))) as memory:
-            partial, names, kept = np.split(memory.view(np.float64), [plane, 2 * plane])
-            work = partial.reshape(slots, -1), names.reshape(slots, -1), kept.reshape(slots, n, -1)
-            work[0][:, n * CELL :], work[1][:, n * CELL :] = -np.inf, 0.0
-            for steps in self._batches():
-                values = rows(steps[:, 0], reads)
-                carried = tuple(column.after.of(values) for column in columns)
-                sweep_following(*game, steps, follows.of(values), carried, TIE, *work, *places, means)
+        with _workspace(self._slots_used * slot_bytes(self.checkers, len(columns))) as memory:
+            kept = memory.view(np.float64).reshape(-1, n, len(columns))
+            for steps, best in zip(self._batches(), plays, strict=False):
+                carried = tuple(column.after.of(rows(steps[:, 0], column.reads)) for column in columns)
+                follow(*masks, steps, carried, best, kept, means)
                 for mean, result in zip(means, results, strict=True):
                     place_columns(mean, steps, result)
 
-    def _opening_values(
-        self, columns: Sequence[Column], rows: Rows, follows: Term | None
-    ) -> dict[str, float]:
+    def opening_values(self, columns: Sequence[Column], rows: Rows, follows: Term | None) -> dict[str, float]:
+        """Each column's value for the winner of the opening roll, if the starting side is in the band."""
         side = index.rank(Position.start(self.checkers).opponent)
         if not self.start <= side < self.stop:
             return {}

@@ -50,14 +50,3 @@ def pick_rows(tile: Any, top: int, left: int, sides: Any, rows: Any) -> None:
             source, target = tile[side - top], rows[i, left:]
             for column in range(len(source)):
                 target[column] = source[column]
-
-
-@njit(nogil=True, cache=True)
-def place_columns(rows: Any, steps: Any, band: Any) -> None:
-    """Turn the `rows` of a schedule's steps into their columns of `band`."""
-    results = np.flatnonzero(steps[:, 2] >= 0).astype(np.uint32)
-    columns = steps[:, 2][results].astype(np.uint32)
-    for m in range(len(band)):
-        target = band[m]
-        for i in range(len(results)):
-            target[columns[i]] = rows[results[i], m]

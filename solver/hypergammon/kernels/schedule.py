@@ -24,6 +24,9 @@ from hypergammon.position import BAR
 HELPER_COST = 0.8
 """A helper's cell against a result's."""
 
+_HELPER_OVERHEAD = 0.2
+"""Fetching a helper's row and finding its legal cells, which no reach shortens, against a whole side."""
+
 
 @cache
 def helpers(checkers: int) -> NDArray[np.int32]:
@@ -62,7 +65,8 @@ def work(checkers: int, start: int, stop: int) -> float:
     np.maximum.at(reach, hit[hit >= 0], BAR - points[hit >= 0])
     outside = sides_read(checkers, start, stop)
     outside[start:stop] = False
-    return float(legal[start:stop].sum() + HELPER_COST * (legal * within[reach])[outside].sum())
+    as_helper = _HELPER_OVERHEAD + HELPER_COST * legal * within[reach]
+    return float(legal[start:stop].sum() + as_helper[outside].sum())
 
 
 def fewest_slots(checkers: int) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hypergammon import index
-from hypergammon.moves import relocate, single_moves
+from hypergammon.kernels.board import NO_POINT, board
 from hypergammon.position import BAR, OFF
 
 
@@ -27,17 +27,13 @@ class Steps(NamedTuple):
 
 @cache
 def steps(checkers: int) -> Steps:
-    points = index.sides(checkers)
-    n, nobody = len(points), (OFF,) * checkers
-    step, end = np.full((n, 6, checkers), n, np.uint32), np.full((n, 6, checkers), BAR, np.uint8)
-    landed = np.full((n, BAR + 1), -1, np.int32)
-    for rank, side in enumerate(map(tuple, points.tolist())):
-        for die in range(1, 7):
-            for move, (after, _) in single_moves((side, nobody), die):
-                at = rank, die - 1, side.index(move.start)
-                step[at], end[at] = index.rank(after), move.end
-        landed[rank, :BAR] = rank
-        for point in set(side) - {OFF, BAR}:
-            is_blot = side.count(point) == 1
-            landed[rank, BAR - point] = index.rank(relocate(side, point, BAR)) if is_blot else -1
-    return Steps(step, end, landed, points, *index.point_masks(checkers))
+    tables, n = board(checkers), index.side_count(checkers)
+    points = tables.points.astype(np.int32)
+    repeats = np.diff(points, axis=1, prepend=-1) == 0
+    step = np.where(repeats[:, None], np.uint32(n), tables.step)
+    end = np.where(step == n, BAR, np.maximum(points[:, None] - np.arange(1, 7)[:, None], OFF))
+    landed = np.repeat(np.arange(n, dtype=np.int32)[:, None], BAR + 1, axis=1)
+    landed[:, BAR] = -1
+    side, checker = np.nonzero(tables.hit != NO_POINT)
+    landed[side, BAR - points[side, checker]] = tables.hit[side, checker]
+    return Steps(step, end.astype(np.uint8), landed, tables.points, tables.own, tables.facing)

@@ -25,7 +25,7 @@ whatever the processor has. Nothing is reassociated or fused: every processor gi
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 from itertools import combinations
 from typing import Any
 
@@ -41,7 +41,8 @@ STOP = 6
 HEAD = 12
 ROLLS = 21
 _BLOCK, _BAR = -1, 25
-_AHEAD = 12
+_AHEAD, _ROWS_AHEAD = 12, 4
+"""How early to ask for scattered cells, and for the rows of a band, which the processor would not foresee."""
 
 HELPER, QUICK, CAREFUL = range(3)
 """What to make of a cell: only its partial values; also its mean; or its mean with the fallbacks."""
@@ -49,91 +50,70 @@ HELPER, QUICK, CAREFUL = range(3)
 _MIXED = [(high, low) for low, high in combinations(range(6), 2)]
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
-Lanes = tuple[Any, ...]
-"""A vector of values, and where plays are traced, a second vector that names the play behind each."""
 
+class _Row:
+    """Emits vector code on one side's cells."""
 
-class _Vectors:
-    """Emits arithmetic on Lanes."""
+    def __init__(self, context: Any, builder: Any, kind: Any, row: Any) -> None:
+        self.builder, self.cells = builder, _data(context, builder, kind, row)
+        self.element = context.get_data_type(kind.dtype)
 
-    def __init__(self, builder: Any, planes: Sequence[Any], tie: Any) -> None:
-        self.builder, self.planes, self.tie = builder, planes, tie
-
-    def _pointer(self, plane: Any, at: Any, offset: int, vector: Any) -> Any:
-        address = self.builder.gep(plane, [self.builder.add(at, _I64(offset))])
+    def _pointer(self, at: Any, offset: int, vector: Any) -> Any:
+        address = self.builder.gep(self.cells, [self.builder.add(at, _I64(offset))])
         return self.builder.bitcast(address, vector.as_pointer())
 
-    def load(self, at: Any, offset: int, count: int, element: Any) -> Lanes:
-        vector = ir.VectorType(element, count)
-        return tuple(
-            self.builder.load(self._pointer(plane, at, offset, vector), align=4, typ=vector)
-            for plane in self.planes
-        )
+    def load(self, at: Any, offset: int, count: int) -> Any:
+        vector = ir.VectorType(self.element, count)
+        return self.builder.load(self._pointer(at, offset, vector), align=4, typ=vector)
 
-    def store(self, at: Any, offset: int, lanes: Lanes) -> None:
-        for plane, vector in zip(self.planes, lanes, strict=True):
-            self.builder.store(vector, self._pointer(plane, at, offset, vector.type), align=4)
+    def store(self, at: Any, offset: int, vector: Any) -> None:
+        self.builder.store(vector, self._pointer(at, offset, vector.type), align=4)
 
     def vector(self, scalars: Sequence[Any]) -> Any:
-        vector = ir.VectorType(scalars[0].type, len(scalars))(ir.Undefined)
+        vector = ir.VectorType(self.element, len(scalars))(ir.Undefined)
         for lane, scalar in enumerate(scalars):
             vector = self.builder.insert_element(vector, scalar, _I32(lane))
         return vector
 
-    def gather(self, picks: Sequence[tuple[Lanes, int]]) -> Lanes:
-        """The given lanes of the given vectors, side by side."""
-        return tuple(
-            self.vector([self.builder.extract_element(lanes[plane], _I32(lane)) for lanes, lane in picks])
-            for plane in range(len(self.planes))
+    def lane(self, vector: Any, lane: int) -> Any:
+        return self.builder.extract_element(vector, _I32(lane))
+
+    def best(self, candidates: Sequence[Any]) -> Any:
+        """The largest of some numbers, or lane by lane of some vectors."""
+        return reduce(
+            lambda a, b: self.builder.select(self.builder.fcmp_ordered(">", a, b), a, b), candidates
         )
 
-    def _larger(self, a: Any, b: Any) -> Any:
-        return self.builder.select(self.builder.fcmp_ordered(">", a, b), a, b)
-
-    def best(self, candidates: Sequence[Lanes]) -> Lanes:
-        """Lane by lane the largest value, and the largest name among the plays that tie for it."""
-        value = reduce(self._larger, [candidate[0] for candidate in candidates])
-        if len(self.planes) == 1:
-            return (value,)
-        floor = self.builder.fsub(value, self.vector([self.tie] * value.type.count))
-        tied = [
-            self.builder.select(self.builder.fcmp_ordered(">=", own, floor), name, name.type(None))
-            for own, name in candidates
-        ]
-        return value, reduce(self._larger, tied)
-
-    def first_playable(self, *choices: Lanes) -> Lanes:
+    def first_playable(self, *choices: Any) -> Any:
         result = choices[-1]
         for choice in reversed(choices[:-1]):
-            never = choice[0].type([-np.inf] * choice[0].type.count)
-            playable = self.builder.fcmp_ordered(">", choice[0], never)
-            result = tuple(self.builder.select(playable, *pair) for pair in zip(choice, result, strict=True))
+            playable = self.builder.fcmp_ordered(">", choice, self.element(-np.inf))
+            result = self.builder.select(playable, choice, result)
         return result
 
 
-def _emit_cell(v: _Vectors, steps: list[list[Any]], at: Any, stop: Lanes, mode: int) -> list[Lanes]:
+def _emit_cell(v: _Row, steps: list[list[Any]], at: Any, stop: Any, mode: int) -> list[Any]:
     """Fill the cell `at`, and unless it is a helper's, give the best of the 15 mixed rolls and 6 doubles."""
-    element = stop[0].type.element
-    pair = 4 if element == ir.FloatType() else 2  # One 16-byte load, whatever else it brings.
+    pair = 4 if v.element == ir.FloatType() else 2  # One 16-byte load, whatever else it brings.
     # heads[d] is two[d, 1] .. two[d, 6], one[d]. chains[d] is three[d], four[d].
-    heads = [v.best([v.load(to, HEAD, 8, element) for to in steps[d]]) for d in range(6)]
-    chains = [v.best([v.load(to, 2 * d, pair, element) for to in steps[d]]) for d in range(6)]
-    v.store(at, HEAD, v.gather([*((heads[d], STOP) for d in range(6)), (stop, 0), (stop, 0)]))
+    heads = [v.best([v.load(to, HEAD, 8) for to in steps[d]]) for d in range(6)]
+    chains = [v.best([v.load(to, 2 * d, pair) for to in steps[d]]) for d in range(6)]
+    one = [v.lane(heads[d], STOP) for d in range(6)]
+    two = [v.lane(heads[d], d) for d in range(6)]
+    three = [v.lane(chains[d], 0) for d in range(6)]
+    v.store(at, HEAD, v.vector([*one, stop, stop]))
     for d in range(6):
-        v.store(at, 2 * d, v.gather([(heads[d], d), (chains[d], 0)]))
+        v.store(at, 2 * d, v.vector([two[d], three[d]]))
     if mode == HELPER:
         return []
 
     rolls = []
-    fewer: tuple[Lanes, ...]
     for high, low in _MIXED:
-        both = v.best([v.gather([(heads[high], low)]), v.gather([(heads[low], high)])])
-        fewer = v.gather([(heads[high], STOP)]), v.gather([(heads[low], STOP)]), stop
-        rolls.append(v.first_playable(both, *fewer) if mode == CAREFUL else both)
+        both = v.best([v.lane(heads[high], low), v.lane(heads[low], high)])
+        rolls.append(v.first_playable(both, one[high], one[low], stop) if mode == CAREFUL else both)
     for d in range(6):
-        four = v.gather([(chains[d], 1)])
-        fewer = v.gather([(chains[d], 0)]), v.gather([(heads[d], d)]), v.gather([(heads[d], STOP)]), stop
-        rolls.append(v.first_playable(four, *fewer) if mode == CAREFUL else four)
+        four = v.lane(chains[d], 1)
+        rolls.append(v.first_playable(four, three[d], two[d], one[d], stop) if mode == CAREFUL else four)
     return rolls
 
 
@@ -142,71 +122,33 @@ def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def _cell(_: Any, rows: Any, step: Any, checkers: Any, m: Any, stop: Any, tie: Any, mode: Any) -> Any:
-    """Sweep cell `m` of `rows` (values, or values and names). Gives each roll's value, or its play's name."""
+def _cell(_: Any, row: Any, step: Any, checkers: Any, m: Any, stop: Any, mode: Any) -> Any:
+    """Sweep cell `m` of `row`, and give the value of each roll."""
     if not isinstance(mode, types.IntegerLiteral):
         return None
-    count, rolls = len(checkers), types.UniTuple(stop.dtype, ROLLS)
+    count, rolls = len(checkers), types.UniTuple(stop, ROLLS)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = partial(_data, context, builder)
-        planes = [data(rows.dtype, builder.extract_value(arguments[0], i)) for i in range(len(rows))]
-        v = _Vectors(builder, planes, arguments[5])
-        moves = builder.gep(data(step, arguments[1]), [builder.mul(arguments[3], _I64(6 * count))])
+        v, mover = _Row(context, builder, row, arguments[0]), arguments[3]
+        moves = builder.gep(
+            _data(context, builder, step, arguments[1]), [builder.mul(mover, _I64(6 * count))]
+        )
         ends = [builder.zext(builder.load(builder.gep(moves, [_I64(i)])), _I64) for i in range(6 * count)]
-        stops = tuple(v.vector([builder.extract_value(arguments[4], i)]) for i in range(len(rows)))
         steps = [ends[d * count : (d + 1) * count] for d in range(6)]
-        best = _emit_cell(v, steps, builder.mul(arguments[3], _I64(CELL)), stops, mode.literal_value)
-        if not best:
-            return context.get_constant_null(rolls)
-        return context.make_tuple(builder, rolls, [builder.extract_element(b[-1], _I32(0)) for b in best])
+        best = _emit_cell(v, steps, builder.mul(mover, _I64(CELL)), arguments[4], mode.literal_value)
+        return context.make_tuple(builder, rolls, best) if best else context.get_constant_null(rolls)
 
-    return rolls(rows, step, checkers, types.int64, stop, stop.dtype, mode), emit
+    return rolls(row, step, checkers, types.int64, stop, mode), emit
 
 
 @intrinsic
 def _copy_cell(_: Any, source: Any, source_m: Any, target: Any, target_m: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        reader, writer = (
-            _Vectors(builder, [_data(context, builder, source, arguments[i])], None) for i in (0, 2)
-        )
-        cell = reader.load(
-            builder.mul(arguments[1], _I64(CELL)), 0, CELL, context.get_data_type(source.dtype)
-        )
+        reader, writer = (_Row(context, builder, source, arguments[i]) for i in (0, 2))
+        cell = reader.load(builder.mul(arguments[1], _I64(CELL)), 0, CELL)
         writer.store(builder.mul(arguments[3], _I64(CELL)), 0, cell)
 
     return types.void(source, types.int64, target, types.int64), emit
-
-
-@intrinsic
-def _sum_at_plays(_: Any, kept: Any, start_of: Any, plays: Any, bits: Any, carried: Any) -> Any:
-    """The sum over the 36 throws of each of the leaves that `kept` has for the named `plays`."""
-    count, sums = len(carried), types.UniTuple(types.float64, len(carried))
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        leaves, starts = (
-            _data(context, builder, kept, arguments[0]),
-            _data(context, builder, start_of, arguments[1]),
-        )
-        v, low = _Vectors(builder, [leaves], None), builder.sub(builder.shl(_I64(1), arguments[3]), _I64(1))
-        total = ir.VectorType(ir.DoubleType(), count)(None)
-        for roll in range(ROLLS):
-            name = builder.bitcast(builder.extract_value(arguments[2], roll), _I64)
-            start = builder.load(builder.gep(starts, [builder.and_(builder.lshr(name, arguments[3]), low)]))
-            at = builder.mul(builder.add(start, builder.and_(name, low)), _I64(count))
-            (leaf,) = v.load(at, 0, count, ir.DoubleType())
-            total = builder.fadd(total, builder.fadd(leaf, leaf) if roll < len(_MIXED) else leaf)
-        return context.make_tuple(
-            builder, sums, [builder.extract_element(total, _I32(i)) for i in range(count)]
-        )
-
-    return sums(kept, start_of, plays, types.int64, carried), emit
-
-
-@njit(inline="always")
-def _any_unplayable(plays: Any) -> bool:
-    """What cannot be played has the name 0."""
-    return bool(min(plays) == 0.0)
 
 
 @njit(inline="always")
@@ -278,69 +220,27 @@ def sweep_values(
         side, slot, column, reach = steps[i]
         slot_of[side] = slot
         _fill_contact(board, side, reach, rows, slot_of, movers)
-        row, stop, mean = (rows[slot],), leaves[i], means[i]
+        row, stop, mean = rows[slot], leaves[i], means[i]
         legal = _list_legal(board, side, reach, movers)
         if column < 0:
             for m in legal:
-                _cell(row, step, checkers, m, (stop[m],), 0, HELPER)
+                _cell(row, step, checkers, m, stop[m], HELPER)
             continue
         mean[:] = 0
         for m in legal:
-            total = _sum_of_throws(_cell(row, step, checkers, m, (stop[m],), 0, QUICK))
+            total = _sum_of_throws(_cell(row, step, checkers, m, stop[m], QUICK))
             if total == -np.inf:
-                total = _sum_of_throws(_cell(row, step, checkers, m, (stop[m],), 0, CAREFUL))
+                total = _sum_of_throws(_cell(row, step, checkers, m, stop[m], CAREFUL))
             mean[m] = total / throws
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
-def sweep_following(
-    board: Any,
-    checkers: Any,
-    steps: Any,
-    leaves: Any,
-    carried: Any,
-    tie: float,
-    rows: Any,
-    names: Any,
-    kept: Any,
-    slot_of: Any,
-    start_of: Any,
-    means: Any,
-) -> None:
-    """Like `sweep_values`, but each of `means` is the mean of a `carried` leaf at the plays chosen.
-
-    A play's name is a positive float whose bits are its first carried leaf (a chance, rounded), then the
-    side and the mover that it leaves. So the largest name is the likeliest win, and says where to look:
-    `kept[slot, m]` has the carried leaves, and `start_of[side]` is where that side's slot starts.
-    """
-    n = len(board.own)
-    bits = int(np.log2(n)) + 1
-    grain = 2.0 ** (60 - 2 * bits)
-    movers = np.zeros(n + _AHEAD, np.uint32)
-    stop_names = np.empty(n, np.float64)
-    stop_bits = stop_names.view(np.int64)
-    step, first = board.step, carried[0]
-    for i in range(len(steps)):
-        side, slot, column, reach = steps[i]
-        slot_of[side], start_of[side] = slot, slot * n
-        _fill_contact(board, side, reach, rows, slot_of, movers)
-        _fill_contact(board, side, reach, names, slot_of, movers)
-        for m in range(n):
-            chance = np.int64((min(max(first[i, m], 0.0), 1.0) + 1.0) * grain + 0.5)
-            stop_bits[m] = (chance << bits | side) << bits | m
-        for leaf, values in enumerate(carried):
-            for m in range(n):
-                kept[slot, m, leaf] = values[i, m]
-        row, stop = (rows[slot], names[slot]), leaves[i]
-        legal = _list_legal(board, side, reach, movers)
-        if column < 0:
-            for m in legal:
-                _cell(row, step, checkers, m, (stop[m], stop_names[m]), tie, HELPER)
-            continue
-        means[:, i] = 0
-        for m in legal:
-            plays = _cell(row, step, checkers, m, (stop[m], stop_names[m]), tie, QUICK)
-            if _any_unplayable(plays):
-                plays = _cell(row, step, checkers, m, (stop[m], stop_names[m]), tie, CAREFUL)
-            for leaf, total in enumerate(_sum_at_plays(kept, start_of, plays, bits, carried)):
-                means[leaf, i, m] = total / 36.0
+@njit(nogil=True, cache=True)
+def place_columns(rows: Any, steps: Any, band: Any) -> None:
+    """Turn the `rows` of a schedule's steps into their columns of `band`."""
+    results = np.flatnonzero(steps[:, 2] >= 0).astype(np.uint32)
+    columns = steps[:, 2][results].astype(np.uint32)
+    for m in range(len(band)):
+        target = band[m]
+        for i in range(len(results)):
+            _prefetch(band, (m + _ROWS_AHEAD) * len(target) + columns[i])
+            target[columns[i]] = rows[results[i], m]

@@ -1,0 +1,145 @@
+"""Following the plays that a finished table picks: list them once, and then only look them up.
+
+A side's leaves lie in its slot of the band's schedule, so a play is one number: slot × n + the mover that it
+leaves. The list runs through the band's sides, their legal movers and the 21 rolls, doubles last. Plays that
+tie are all listed, each but the last as its complement, and every sweep takes the one that wins most often.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+MOST_PLAYS = 15 * 2 * 15 + 6 * 70
+"""For one position of five checkers, over all its rolls."""
+
+_BAR = 25
+_MIXED, _DOUBLES = 15, 6
+_MOST_BOARDS = 256
+_GRAIN = 2.0**36
+"""Chances of winning are rounded to this, so that rounding errors cannot keep changing the choice."""
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def list_best(moves: Any, checkers: Any, side: int, kept: Any, slot_of: Any, tie: float, plays: Any) -> int:
+    """Write the plays against `side` whose `kept` leaf is within `tie` of the best, and count them.
+
+    Part-played boards are numbered, and board 0 is the position. Each has a mover, an opponent and the point
+    last moved from: the moves of any play can be made from the highest point down, so no other order is tried.
+    """
+    step, end, landed, points, own, facing = moves
+    movers, sides = np.empty(_MOST_BOARDS, np.uint32), np.empty(_MOST_BOARDS, np.uint32)
+    limits, values = np.empty(_MOST_BOARDS, np.uint8), np.empty(_MOST_BOARDS)
+    n, ranks, ends = len(own), np.empty(_MOST_BOARDS, np.int64), np.ones(7, np.int64)
+
+    def play_die(die: int, first: int, last: int, count: int) -> int:
+        """Add to the first `count` boards all that one more die makes of boards first..last."""
+        for board in range(np.uint64(first), np.uint64(last)):
+            mover, other, limit = movers[board], sides[board], limits[board]
+            for checker in range(len(checkers)):
+                left, point, at = (
+                    landed[other, end[mover, die, checker]],
+                    points[mover, checker],
+                    np.uint64(count),
+                )
+                movers[at], sides[at], limits[at] = step[mover, die, checker], left, point
+                count += (left >= 0) & (point <= limit)
+        return count
+
+    def add_best(first: int, last: int, count: int) -> int:
+        """Add to the first `count` plays the best of boards first..last, once each and in rank order."""
+        best, tied = -np.inf, np.uint32(0)
+        for board in range(np.uint64(first), np.uint64(last)):
+            values[board] = kept[slot_of[sides[board]], movers[board]]
+            best = max(best, values[board])
+        for board in range(np.uint64(first), np.uint64(last)):
+            ranks[tied] = np.int64(sides[board]) << 32 | np.int64(movers[board])
+            tied += np.uint32(values[board] >= best - tie)
+        done = -1
+        while True:
+            lowest, highest = 1 << 62, 0
+            for i in range(tied):
+                lowest, highest = min(lowest, ranks[i] if ranks[i] > done else lowest), max(highest, ranks[i])
+            play = np.int64(slot_of[lowest >> 32]) * n + (lowest & 0xFFFFFFFF)
+            plays[count] = play if lowest == highest else ~play
+            count, done = count + 1, lowest
+            if lowest == highest:
+                return count
+
+    count = 0
+    for m in range(1, n):
+        if own[m] & facing[side]:
+            continue
+        movers[0], sides[0], limits[0] = m, side, _BAR
+        for die in range(6):  # The boards after one die are ends[die]..ends[die + 1].
+            ends[die + 1] = play_die(die, 0, 1, ends[die])
+        free = ends[6]
+        for low in range(6):
+            for high in range(low + 1, 6):
+                last = play_die(low, ends[high], ends[high + 1], free)
+                first, last = free, play_die(high, ends[low], ends[low + 1], last)
+                if first == last:
+                    first, last = ends[high], ends[high + 1]
+                if first == last:
+                    first, last = ends[low], ends[low + 1]
+                if first == last:
+                    first, last = 0, 1
+                count = add_best(first, last, count)
+        for die in range(6):
+            first, last, used = 0, 1, free
+            for _ in range(4):
+                more = play_die(die, first, last, used)
+                if more > used:
+                    first, last, used = used, more, more
+            count = add_best(first, last, count)
+    return count
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def follow(own: Any, facing: Any, steps: Any, carried: Any, plays: Any, kept: Any, means: Any) -> None:
+    """Run `steps` of a schedule. Unless i is a helper, means[leaf, i, m] is that leaf's mean over `plays`.
+
+    `carried` has the five leaves, the chance of winning first, each as [step, mover].
+    """
+    n, leaves = len(own), kept.reshape((kept.size // 5, 5))
+    first, second, third, fourth, fifth = carried
+
+    def likeliest(at: int) -> tuple[int, int]:
+        """Of the tied plays from `at` on, the last that wins most often. Also where they end."""
+        best, most = 0, -np.inf
+        while True:
+            play = max(plays[at], ~plays[at])
+            chance = np.floor((min(max(leaves[play, 0], 0.0), 1.0) + 1.0) * _GRAIN + 0.5)
+            if chance >= most:
+                best, most = play, chance
+            if plays[at] >= 0:
+                return best, at
+            at += 1
+
+    def add_rolls(rolls: int, at: int, sums: Any) -> tuple[int, Any]:
+        """The place after the next `rolls` rolls, and `sums` with the leaves of their plays added."""
+        a, b, c, d, e = sums
+        for _ in range(rolls):
+            play = plays[np.uint64(at)]
+            if play < 0:
+                play, at = likeliest(at)
+            row, at = np.uint32(play), at + 1
+            a, b, c = a + leaves[row, 0], b + leaves[row, 1], c + leaves[row, 2]
+            d, e = d + leaves[row, 3], e + leaves[row, 4]
+        return at, (a, b, c, d, e)
+
+    at = 0
+    for i in range(len(steps)):
+        side, slot, column, _ = steps[i]
+        for m in range(n):
+            kept[slot, m, 0], kept[slot, m, 1], kept[slot, m, 2] = first[i, m], second[i, m], third[i, m]
+            kept[slot, m, 3], kept[slot, m, 4] = fourth[i, m], fifth[i, m]
+        for m in range(n if column >= 0 else 0):
+            sums = 0.0, 0.0, 0.0, 0.0, 0.0
+            if side and m and not own[m] & facing[side]:
+                at, (a, b, c, d, e) = add_rolls(_MIXED, at, sums)
+                at, sums = add_rolls(_DOUBLES, at, (2 * a, 2 * b, 2 * c, 2 * d, 2 * e))
+            for leaf in range(5):
+                means[leaf, i, m] = sums[leaf] / 36.0
