@@ -14,15 +14,14 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import distributed
+from measuring import measure
 from obstore.store import S3Store
 
-HYPERGAMMON = [sys.executable, "-m", "hypergammon_pipeline"]
 DASK = [sys.executable, "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 LEAST_SPEED_UP, MOST_SLOWDOWN = 1.6, 2.0
@@ -50,12 +49,8 @@ def solve(folder: Path, checkers: int, *flags: str, store: str | None = None) ->
     with tempfile.TemporaryDirectory(dir=folder) as place:
         store = store or f"{place}/store.zarr"
         words = ["solve", "--checkers", str(checkers), "--store", store, "--parquet", f"{place}/out.parquet"]
-        began = time.perf_counter()
-        done = subprocess.run([*HYPERGAMMON, *words, *flags], capture_output=True, text=True)
-        seconds = time.perf_counter() - began
-        if done.returncode:
-            sys.exit(done.stderr)
-        status = subprocess.check_output([*HYPERGAMMON, "status", "--store", store, "--json"])
+        seconds = measure(*words, *flags).seconds
+        status = measure("status", "--store", store, "--json").output
     return seconds, json.loads(status)["tables"]["cubeless"]["sha256"]
 
 

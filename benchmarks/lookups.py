@@ -6,7 +6,6 @@ python benchmarks/lookups.py [--store tables/hyper3.zarr]
 from __future__ import annotations
 
 import argparse
-import os
 import statistics
 import subprocess
 import sys
@@ -14,24 +13,17 @@ import tempfile
 import time
 
 import numpy as np
+from measuring import COMMAND, measure
 
 from hypergammon import HypergammonError, Position, Table, open_table
 
-COMMAND = [sys.executable, "-m", "hypergammon_pipeline"]
 HEAVY = {"dask", "distributed", "numba", "pyarrow", "zarr"}
 POSITIONS = 10_000_000
 
 
-def seconds(*words: str, **environment: str) -> float:
-    """The wall time of a command in a new process."""
-    began = time.perf_counter()
-    subprocess.run([*COMMAND, *words], check=True, stdout=subprocess.DEVNULL, env=os.environ | environment)
-    return time.perf_counter() - began
-
-
 def cold_eval(store: str, table: Table) -> None:
     words = ("eval", str(Position.start(table.checkers)), "--roll", "65", "--store", store)
-    times = [seconds(*words) for _ in range(9)]
+    times = [measure(*words).seconds for _ in range(9)]
     traced = [sys.executable, "-X", "importtime", *COMMAND[1:], *words]
     lines = subprocess.run(traced, check=True, capture_output=True, text=True).stderr.splitlines()
     heavy = sorted(HEAVY & {line.rsplit("|", 1)[-1].strip() for line in lines})
@@ -63,7 +55,7 @@ def facts(store: str, table: Table) -> None:
     print(f"facts, against {solving:.1f} s in the {len(history)} sweeps of the cubeless solve (target: less)")
     with tempfile.TemporaryDirectory() as cache:
         for label in ("the first time, compiling", "after that"):
-            took = seconds("facts", "--json", "--store", store, NUMBA_CACHE_DIR=cache)
+            took = measure("facts", "--json", "--store", store, NUMBA_CACHE_DIR=cache).seconds
             print(f"  {took:.1f} s, {took / solving:.2f} of the solve, {label}")
 
 

@@ -8,6 +8,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from cluster_rig import Rig
 from helpers import run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -50,6 +51,17 @@ def store3(tmp_path_factory):
 def store3_all(tmp_path_factory):
     """Every money table for 3 checkers: for tests marked full."""
     return _solved(tmp_path_factory, "all3", "--tables", "all")
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store.zarr"
+
+
+@pytest.fixture
+def rig(tmp_path):
+    with Rig(tmp_path) as rig:
+        yield rig
 
 
 @pytest.fixture

@@ -19,11 +19,6 @@ def dask(tmp_path_factory):
 
 
 @pytest.fixture
-def store(tmp_path):
-    return tmp_path / "store.zarr"
-
-
-@pytest.fixture
 def solve(dask, store, tmp_path):
     with Rig(tmp_path) as rig:
         yield lambda *flags, **options: rig.solve(store, "--scheduler", dask.address, *flags, **options)

@@ -40,17 +40,6 @@ def dask(tmp_path_factory):
         yield cluster
 
 
-@pytest.fixture
-def rig(tmp_path):
-    with Rig(tmp_path) as rig:
-        yield rig
-
-
-@pytest.fixture
-def store(tmp_path):
-    return tmp_path / "store.zarr"
-
-
 def refusal(address, store):
     """The error of a solve that must not begin, which has to come within a minute."""
     began = time.monotonic()

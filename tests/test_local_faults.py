@@ -13,7 +13,6 @@ from cluster_rig import (
     MID_CHECKPOINT,
     MID_FINISH,
     TRAP_SCRIPT,
-    Rig,
     assert_solved,
     posix_only,
     private_mounts,
@@ -22,17 +21,6 @@ from cluster_rig import (
 from helpers import Done, run
 
 pytestmark = [pytest.mark.slow, posix_only]
-
-
-@pytest.fixture
-def rig(tmp_path):
-    with Rig(tmp_path) as rig:
-        yield rig
-
-
-@pytest.fixture
-def store(tmp_path):
-    return tmp_path / "store.zarr"
 
 
 def assert_nothing_left(client, store):

@@ -23,11 +23,6 @@ from hypergammon_pipeline.store import hold
 
 
 @pytest.fixture
-def store(tmp_path):
-    return tmp_path / "store.zarr"
-
-
-@pytest.fixture
 def through_the_store(monkeypatch):
     """As on a machine whose memory is too small for the generations."""
     monkeypatch.setattr(layout, "generations_held", lambda method: 1e12)

@@ -13,8 +13,9 @@ import psutil
 from hypergammon import index
 from hypergammon.errors import InputError
 from hypergammon.store.files import Folder, open_files
-from hypergammon_pipeline import executors
 from hypergammon_pipeline.config import Config
+from hypergammon_pipeline.connection import connect
+from hypergammon_pipeline.executors import local_resources
 from hypergammon_pipeline.layout import Resources
 from hypergammon_pipeline.plan import Job, free_disk, nearest_folder, parquet_bytes, plan_table, store_bytes
 from hypergammon_pipeline.timing import expected_sweeps, table_seconds
@@ -26,12 +27,10 @@ def _resources(config: Config, nodes: int | None) -> Resources:
     if nodes is not None:
         if nodes < 1:
             raise InputError(f"--nodes must be at least 1, not {nodes}.")
-        return replace(
-            executors.local_resources(config.workers, config.memory_bytes), workers=nodes, local=False
-        )
+        return replace(local_resources(config.workers, config.memory_bytes), workers=nodes, local=False)
     if config.scheduler is None:
-        return executors.local_resources(config.workers, config.memory_bytes)
-    with executors.connect(config.scheduler, None, config.timeout) as cluster:
+        return local_resources(config.workers, config.memory_bytes)
+    with connect(config.scheduler, None, config.timeout) as cluster:
         cluster.admit(lambda address: None)
         return cluster.resources(config.memory_bytes)
 
@@ -39,12 +38,12 @@ def _resources(config: Config, nodes: int | None) -> Resources:
 def forecast(config: Config, nodes: int | None) -> dict[str, Any]:
     """The needs of a solve from nothing: here, on the config's scheduler, or on `nodes` workers."""
     started_up = time.time() - psutil.Process().create_time()
-    job, resources, room = Job.of(config), _resources(config, nodes), executors.local_resources(None, None)
+    job, resources, room = Job.of(config), _resources(config, nodes), local_resources(None, None)
     plans = [plan_table(config, table, resources) for table in job.unsolved(None)]
     files = open_files(config.store_location)
     folder = nearest_folder(files) if isinstance(files, Folder) else Path(tempfile.gettempdir())
     tables: dict[str, dict[str, Any]] = {}
-    with executors.connect(None, room.threads, config.timeout) as cluster:
+    with connect(None, room.threads, config.timeout) as cluster:
         cluster.admit(lambda address: None)
         for plan in plans:
             tolerance = config.tolerance or plan.method.table.tolerance

@@ -14,10 +14,12 @@ from hypergammon.iteration import ALGORITHM, Method
 from hypergammon.recursions import Recursion
 from hypergammon.store.chunks import StoredColumn
 from hypergammon.store.manifest import Entry, Finished
-from hypergammon_pipeline import executors, progress, store
+from hypergammon_pipeline import progress, store
 from hypergammon_pipeline.checkpoints import Keeper
 from hypergammon_pipeline.config import Config
+from hypergammon_pipeline.connection import connect
 from hypergammon_pipeline.driver import Driver
+from hypergammon_pipeline.executors import Cluster
 from hypergammon_pipeline.layout import Resources, choose_layout
 from hypergammon_pipeline.preflight import check_worker
 from hypergammon_pipeline.sizes import format_duration
@@ -34,11 +36,11 @@ class Session:
         self.bars = stack.enter_context(progress.bars())
 
     @cached_property
-    def cluster(self) -> executors.Cluster:
+    def cluster(self) -> Cluster:
         """Started only when there is something to solve."""
         config = self.config
         cluster = self._stack.enter_context(
-            executors.connect(config.scheduler, config.workers, config.timeout, self._client)
+            connect(config.scheduler, config.workers, config.timeout, self._client)
         )
         cluster.admit(partial(check_worker, cluster, self.store.files))
         self._stack.callback(cluster.broadcast, Release())

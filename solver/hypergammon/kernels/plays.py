@@ -27,7 +27,7 @@ def list_best(moves: Any, checkers: Any, side: int, kept: Any, slot_of: Any, tie
     """Write the plays against `side` whose `kept` leaf is within `tie` of the best, and count them.
 
     Part-played boards are numbered, and board 0 is the position. Each has a mover, an opponent and the point
-    last moved from: the moves of any play can be made from the highest point down, so no other order is tried.
+    last moved from. Any play can be made from the highest point down, so no other order is tried.
     """
     step, end, landed, points, own, facing = moves
     movers, sides = np.empty(_MOST_BOARDS, np.uint32), np.empty(_MOST_BOARDS, np.uint32)
