@@ -58,11 +58,11 @@ class _Repeated:
     column_edges: tuple[int, ...]
     shelf: Shelf
     key: str
+    width: int
 
     def tile(self, row: int, column: int) -> Values:
-        return self.shelf.tile(self.key, row, 0)[
-            :, : self.column_edges[column + 1] - self.column_edges[column]
-        ]
+        start, stop = self.column_edges[column : column + 2]
+        return self.shelf.tile(self.key, row, self.width)[:, : stop - start]
 
 
 def _work(checkers: int, start: int, stop: int, slots: int) -> float:
@@ -100,7 +100,7 @@ def _task_seconds(
     def made_up(width: int) -> _Repeated:
         (key,) = scratch.fresh([0]).keys[:1]
         shelf.put(key, np.random.default_rng(0).random((n, width), dtype))
-        return _Repeated(layout.row_edges, layout.column_edges, shelf, key)
+        return _Repeated(layout.row_edges, layout.column_edges, shelf, key, width)
 
     reads = dict.fromkeys(table.reads(columns), made_up(max(stop - start for start, stop in spans)))
     tasks, listings, plays = [], [], scratch.fresh() if table.follows else None
