@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -18,14 +19,18 @@ from hypergammon.errors import DamagedError, NotSolvedError
 from hypergammon.moves import legal_plays
 from hypergammon.store.files import open_files
 from hypergammon.store.manifest import read_manifest
-from hypergammon_pipeline import layout, scratch
+from hypergammon_pipeline import layout, scratch, session
 from hypergammon_pipeline.store import hold
 
 
 @pytest.fixture
 def through_the_store(monkeypatch):
-    """As on a machine whose memory is too small for the generations."""
-    monkeypatch.setattr(layout, "generations_held", lambda method: 1e12)
+    """As if the local threads shared no memory."""
+
+    def streamed(method, resources, bands):
+        return layout.choose_layout(method, replace(resources, local=False), bands)
+
+    monkeypatch.setattr(session, "choose_layout", streamed)
 
 
 def solve(store, *flags, checkers=2):

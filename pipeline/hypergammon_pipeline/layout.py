@@ -31,6 +31,9 @@ _PLAY_BYTES = 4 * 22
 _BAR_STRIPS = {1: 1, 2: 1, 3: 1, 4: 8, 5: 58}
 """The rows of sides on the bar, which all bands read from, are cut into this many strips of tiles."""
 
+_ALLOCATOR = 1.04
+"""What a task takes over what it asks for, since freed tiles are not all given back to the system."""
+
 _MOST_BANDS = 512
 _DATA_SHARE = 0.62
 """Rows and results may take this much of a task's memory. The rest is for partial rows."""
@@ -144,17 +147,21 @@ def _fit(
         fixed += math.ceil(generations_held(method) * column_bytes(checkers))
 
     slot = slot_bytes(checkers, len(renewed) if table.follows else 0)
+
+    def peak(slots: int) -> int:
+        return fixed + math.ceil(threads * _ALLOCATOR * (data + slots * slot))
+
     enough = most_helpers + fewest_slots(checkers)
     if checkers <= 3:  # Quick to find out exactly.
         enough = _slots_used(checkers, column_edges, enough)
     least = min(enough, max(fewest_slots(checkers), math.ceil(data * (1 / share - 1) / slot)))
-    slots = min(enough, ((memory - fixed) // threads - data) // slot)
+    slots = min(enough, int((memory - fixed) / threads / _ALLOCATOR - data) // slot)
     if slots < least:
-        return int(fixed + threads * (data + least * slot))
+        return peak(least)
     if checkers == 4:
         slots = _slots_used(checkers, column_edges, slots)
-    peak, rows_read = fixed + threads * (data + slots * slot), sum(rows for _, rows, _ in needs)
-    return Layout(waves, column_edges, row_edges, slots, threads, in_memory, peak, rows_read)
+    rows_read = sum(rows for _, rows, _ in needs)
+    return Layout(waves, column_edges, row_edges, slots, threads, in_memory, peak(slots), rows_read)
 
 
 def _band_counts(method: Method, tasks_at_once: int) -> Iterator[int]:
