@@ -14,10 +14,9 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from measuring import Measured, makehyper_iteration, measure
+from measuring import Measured, by_precision, makehyper_iteration, measure
 
 import hypergammon
-from hypergammon import index
 
 
 def memory_bandwidth() -> float:
@@ -35,17 +34,13 @@ def print_sweeps(store: Path) -> None:
         "\n| table | sweeps | seconds | ns a position in a float32 sweep | in a float64 sweep |"
         "\n|---|---|---|---|---|"
     )
-    table, positions = hypergammon.open_table(store), index.position_count(3)
+    table = hypergammon.open_table(store)
     for name in ("cubeless", "outcomes", "cube", "jacoby", "beavers", "win-only", "gammons"):
         history = table.history(name)
-        switch = (
-            0
-            if name == "outcomes"
-            else 1 + next(i for i, row in enumerate(history) if row["residual"] <= 1e-5)
-        )
-        phases = [[row["seconds"] for row in rows] for rows in (history[:switch], history[switch:])]
-        each = [f"{median(seconds) / positions * 1e9:.0f}" if seconds else "" for seconds in phases]
-        print(f"| `{name}` | {len(history)} | {sum(map(sum, phases)):.1f} | {each[0]} | {each[1]} |")
+        single, double = by_precision(history, 3)
+        phases = ([], single + double) if name == "outcomes" else (single, double)
+        each = " | ".join(f"{median(times):.0f}" if times else "" for times in phases)
+        print(f"| `{name}` | {len(history)} | {sum(sweep['seconds'] for sweep in history):.1f} | {each} |")
 
 
 def main() -> None:

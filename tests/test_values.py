@@ -115,15 +115,20 @@ def test_the_classic_method_takes_about_150_sweeps(tmp_path, store3):
     assert np.abs(error).max() < 3e-7
 
 
-@pytest.mark.full
-def test_four_checkers_with_no_gammon_left_are_the_three_checker_race_to_win(store3_all):
+@pytest.fixture
+def store4():
     """HYPERGAMMON_TEST_FOUR names a store made with configs/four.toml, which takes too long to solve here."""
-    if "HYPERGAMMON_TEST_FOUR" not in os.environ:
-        pytest.skip("HYPERGAMMON_TEST_FOUR is not set")
-    four, three = (
-        hypergammon.open_table(os.environ["HYPERGAMMON_TEST_FOUR"]),
-        hypergammon.open_table(store3_all),
-    )
+    return os.environ.get("HYPERGAMMON_TEST_FOUR") or pytest.skip("HYPERGAMMON_TEST_FOUR is not set")
+
+
+@pytest.mark.full
+def test_four_checkers_have_the_published_digest(store4):
+    assert digests(store4)["cubeless"] == published_digests(4)["cubeless"]
+
+
+@pytest.mark.full
+def test_four_checkers_with_no_gammon_left_are_the_three_checker_race_to_win(store4, store3_all):
+    four, three = hypergammon.open_table(store4), hypergammon.open_table(store3_all)
     movers, opponents = (index.sides(3)[ranks] for ranks in np.nonzero(index.legal(3)))
     one_off = (np.pad(side, ((0, 0), (0, 1))) for side in (movers, opponents))
     assert np.abs(four.lookup(*one_off) - (2 * three.lookup(movers, opponents, "win_only") - 1)).max() < 1e-11

@@ -31,8 +31,8 @@ from hypergammon_pipeline.plan import TablePlan
 from hypergammon_pipeline.scratch import Scratch, Shelf
 from hypergammon_pipeline.tasks import ListPlays, SweepBand
 
-_SWEEPS_PER_DECADE = {1: 3.8, 2: 3.7, 3: 7.4, 4: 9.5, 5: 12.0}
-"""Of the accelerated cubeless solve. The figures beyond three checkers continue the trend."""
+_SWEEPS_PER_DECADE = {1: 3.8, 2: 3.7, 3: 7.4, 4: 7.1, 5: 7.5}
+"""Of the accelerated cubeless solve. That for five checkers is a guess from three and four."""
 _PLAIN, _ALTERNATING, _CUT_SHORT_BY_PASSES = 2.6, 1.3, 0.6
 
 _BETWEEN_SWEEPS = 1.08
