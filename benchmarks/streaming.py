@@ -60,7 +60,11 @@ def main() -> None:
             f"| {took.disk / 1e9:.2f} GB | {plan['disk'] / 1e9:.2f} GB |",
             flush=True,
         )
-    print("\n| ns a position a sweep | 3 checkers, streamed | 4 checkers | ratio (target: 2) |\n" + "|---" * 4 + "|")
+    print(
+        "\n| ns a position a sweep | 3 checkers, streamed | 4 checkers | ratio (target: 2) |\n"
+        + "|---" * 4
+        + "|"
+    )
     for name, four in paces[2].items():
         print(f"| {name} | {paces[1][name]:.0f} | {four:.0f} | {four / paces[1][name]:.2f} |")
 

@@ -145,4 +145,4 @@ def test_plan_gives_its_figures_and_solves_nothing(tmp_path, flags, in_memory):
 def test_plan_counts_the_listed_plays_of_outcomes():
     tables = run("plan", "--checkers", 2, "--tables", "outcomes", "--nodes", 1, "--json").json["tables"]
     plays = tables["outcomes"]["traffic_per_sweep"] - 5 * tables["cubeless"]["traffic_per_sweep"]
-    assert plays >= 4 * 21 * 107_253 and tables["outcomes"]["seconds"] > 0
+    assert plays >= 2 * 21 * 107_253 and tables["outcomes"]["seconds"] > 0

@@ -11,7 +11,7 @@ from hypergammon import index
 from hypergammon.dice import ROLLS
 from hypergammon.kernels.band import Band, release_workspaces
 from hypergammon.kernels.board import hits
-from hypergammon.kernels.schedule import fewest_slots, schedule
+from hypergammon.kernels.schedule import families, fewest_slots, schedule
 from hypergammon.moves import reachable_boards
 from hypergammon.recursions import CUBELESS, OUTCOMES
 from hypergammon_pipeline.scratch import Scratch, Shelf
@@ -136,15 +136,14 @@ def test_every_legal_play_is_listed_once_when_all_of_them_tie(checkers):
         band = Band(checkers, opponent, opponent + 1, 100, np.float64)
         (plays,) = band.best_plays(OUTCOMES.follows, lambda sides, _: {"equity": np.zeros((len(sides), n))})
         by_roll = np.split(np.maximum(plays, ~plays), np.flatnonzero(plays >= 0) + 1)
-        side_in = {
-            slot: side for side, slot, _, _ in schedule(checkers, opponent, opponent + 1, 100).tolist()
-        }
+        family, movers = families(checkers)[opponent], 2 ** n.bit_length()
         legal = np.flatnonzero(index.legal(checkers, opponents=slice(opponent, opponent + 1)))[1:].tolist()
         assert len(by_roll) == 21 * len(legal) + 1
         for mover in sample_movers(checkers, opponent, 30, rng):
             position, first = index.position_at(checkers, mover, opponent), 21 * legal.index(mover)
             listed = [
-                [(side_in[play // n], play % n) for play in each] for each in by_roll[first : first + 21]
+                [(family[play // movers], play % movers) for play in each]
+                for each in by_roll[first : first + 21]
             ]
             expected = [sorted(zip(*handed_over(position, roll), strict=True)) for roll in ROLLS]
             assert sorted(listed) == sorted(expected), position

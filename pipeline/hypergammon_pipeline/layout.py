@@ -13,7 +13,7 @@ import numpy as np
 from hypergammon import index
 from hypergammon.errors import InputError
 from hypergammon.iteration import Method
-from hypergammon.kernels.band import batch_size, slot_bytes
+from hypergammon.kernels.band import batch_size, play_type, slot_bytes
 from hypergammon.kernels.plays import MOST_PLAYS
 from hypergammon.kernels.schedule import fewest_slots, schedule, sides_read, work
 from hypergammon.store.chunks import CHUNK_SIDES
@@ -25,7 +25,7 @@ PROCESS_BYTES = 390_000_000
 COLUMNS_PER_SCORE = 12
 """The most that one match score has on the shelf: a table, its held generations, and those that it reads."""
 
-_PLAY_BYTES = 4 * 22
+_PLAYS = 22
 """A position's best plays: one for each roll, and a few that tie."""
 
 _BAR_STRIPS = {1: 1, 2: 1, 3: 1, 4: 8, 5: 58}
@@ -75,7 +75,8 @@ def column_bytes(checkers: int) -> int:
 
 
 def plays_bytes(method: Method) -> int:
-    return _PLAY_BYTES * index.position_count(method.checkers) if method.table.follows else 0
+    plays = _PLAYS * index.position_count(method.checkers) if method.table.follows else 0
+    return plays * play_type(method.checkers).itemsize
 
 
 def _split(checkers: int, start: int, stop: int, bands: int) -> list[int]:
@@ -141,7 +142,9 @@ def _fit(
         )
     data += 3 * (reads + 1) * batch_size(checkers) * row
     if table.follows:  # A batch of plays, twice while it is joined, and room for one side's.
-        data += column_edges[-1] * (2 * _PLAY_BYTES * batch_size(checkers) + 4 * MOST_PLAYS)
+        data += (
+            column_edges[-1] * (2 * _PLAYS * batch_size(checkers) + MOST_PLAYS) * play_type(checkers).itemsize
+        )
     fixed = PROCESS_BYTES + 8 * row * (2**checkers + 8 * checkers)
     if in_memory:
         fixed += math.ceil(generations_held(method) * column_bytes(checkers))

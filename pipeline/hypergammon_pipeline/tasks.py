@@ -16,7 +16,7 @@ import numpy as np
 from hypergammon import index
 from hypergammon.iteration import NOISE
 from hypergammon.kernels import passes
-from hypergammon.kernels.band import Band, Rows, release_workspaces, set_finished
+from hypergammon.kernels.band import Band, Rows, play_type, release_workspaces, set_finished
 from hypergammon.kernels.schedule import sides_read
 from hypergammon.recursions import Column, Term, Values
 from hypergammon.store.chunks import CHUNK_SIDES, Floats, write_chunk
@@ -101,7 +101,8 @@ class SweepBand:
     def _sweep(self) -> tuple[list[Values], dict[str, float]]:
         rows, plays = _row_source(self.work, self.reads), None
         if listed := self.plays:
-            plays = (listed.shelf.read(listed.keys[self.band], batch).view(np.int32) for batch in count())
+            key, dtype = listed.keys[self.band], play_type(self.work.checkers)
+            plays = (listed.shelf.read(key, batch).view(dtype) for batch in count())
         results = self.work.sweep(self.columns, rows, plays)
         return results, self.work.opening_values(self.columns, rows, self.follows)
 

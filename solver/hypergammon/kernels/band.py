@@ -15,7 +15,7 @@ from hypergammon import index
 from hypergammon.dice import OPENING_ROLLS
 from hypergammon.kernels.board import Board, board
 from hypergammon.kernels.plays import MOST_PLAYS, follow, list_best
-from hypergammon.kernels.schedule import schedule
+from hypergammon.kernels.schedule import families, schedule
 from hypergammon.kernels.steps import steps as single_moves
 from hypergammon.kernels.sweep import CELL, place_columns, sweep_values
 from hypergammon.moves import reachable_boards
@@ -25,7 +25,7 @@ from hypergammon.recursions import TIE, Column, Term, Values
 Rows = Callable[[NDArray[np.int32], Sequence[str]], dict[str, Values]]
 """Given some sides and the names of some columns, the rows of those sides in each."""
 
-Plays = NDArray[np.int32]
+Plays = NDArray[np.signedinteger[Any]]
 """The best plays against one batch of a band's sides."""
 
 _LINE = 64
@@ -45,6 +45,16 @@ def _row_length(checkers: int) -> int:
 def slot_bytes(checkers: int, carried: int = 0) -> int:
     """The size of one side's partial rows in float64, or of its leaves if this many are carried along."""
     return 8 * (carried * index.side_count(checkers) or _row_length(checkers))
+
+
+def _play_code(checkers: int) -> tuple[NDArray[np.int32], int]:
+    """The families, and how many bits a mover takes."""
+    return families(checkers), index.side_count(checkers).bit_length()
+
+
+def play_type(checkers: int) -> np.dtype[Any]:
+    """What holds a listed play: its place, its mover and a sign."""
+    return np.dtype(np.int16 if checkers + index.side_count(checkers).bit_length() < 16 else np.int32)
 
 
 @contextmanager
@@ -140,10 +150,11 @@ class Band:
                 place_columns(means, steps, result)
 
     def best_plays(self, follows: Term, rows: Rows) -> Iterator[Plays]:
-        """The plays with the largest `follows`, batch by batch. Only this very band can follow them."""
-        n, game = index.side_count(self.checkers), (single_moves(self.checkers), (0,) * self.checkers)
+        """The plays with the largest `follows`, batch by batch. Only the same band can follow them."""
+        n = index.side_count(self.checkers)
+        game = single_moves(self.checkers), (0,) * self.checkers, *_play_code(self.checkers)
         kept, slot_of = np.empty((self._slots_used, n)), np.zeros(n, np.uint32)
-        room = np.empty(n * MOST_PLAYS, np.int32)
+        room = np.empty(n * MOST_PLAYS, play_type(self.checkers))
         for steps in self._batches():
             leaves, found = follows.of(rows(steps[:, 0], [follows.column])), [room[:0]]
             for (side, slot, column, _), row in zip(steps.tolist(), leaves, strict=True):
@@ -153,13 +164,14 @@ class Band:
             yield np.concatenate(found)
 
     def _follow(self, columns: Sequence[Column], rows: Rows, plays: Iterable[Plays], results: Values) -> None:
-        n, masks = len(results[0]), index.point_masks(self.checkers)
+        n, game = len(results[0]), (*index.point_masks(self.checkers), *_play_code(self.checkers))
+        slot_of = np.zeros(n, np.int32)
         means = np.empty((len(columns), batch_size(self.checkers), n))
         with _workspace(self._slots_used * slot_bytes(self.checkers, len(columns))) as memory:
             kept = memory.view(np.float64).reshape(-1, n, len(columns))
             for steps, best in zip(self._batches(), plays, strict=False):
                 carried = tuple(column.after.of(rows(steps[:, 0], column.reads)) for column in columns)
-                follow(*masks, steps, carried, best, kept, means)
+                follow(*game, steps, carried, best, kept, slot_of, means)
                 for mean, result in zip(means, results, strict=True):
                     place_columns(mean, steps, result)
 

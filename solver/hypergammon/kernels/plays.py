@@ -1,8 +1,9 @@
 """Following the plays that a finished table picks: list them once, and then only look them up.
 
-A side's leaves lie in its slot of the band's schedule, so a play is one number: slot × n + the mover that it
-leaves. The list runs through the band's sides, their legal movers and the 21 rolls, doubles last. Plays that
-tie are all listed, each but the last as its complement, and every sweep takes the one that wins most often.
+A play is one number. Its low `bits` are the mover that it leaves, and the rest is a place in the opponent's
+family: that side and what hits can make of it. The list runs through a band's sides, their legal movers and
+the 21 rolls, doubles last. Plays that tie are all listed, each but the last as its complement, and every
+sweep takes the one that wins most often.
 """
 
 from __future__ import annotations
@@ -23,7 +24,17 @@ _GRAIN = 2.0**36
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def list_best(moves: Any, checkers: Any, side: int, kept: Any, slot_of: Any, tie: float, plays: Any) -> int:
+def list_best(
+    moves: Any,
+    checkers: Any,
+    family: Any,
+    bits: int,
+    side: int,
+    kept: Any,
+    slot_of: Any,
+    tie: float,
+    plays: Any,
+) -> int:
     """Write the plays against `side` whose `kept` leaf is within `tie` of the best, and count them.
 
     Part-played boards are numbered, and board 0 is the position. Each has a mover, an opponent and the point
@@ -33,6 +44,9 @@ def list_best(moves: Any, checkers: Any, side: int, kept: Any, slot_of: Any, tie
     movers, sides = np.empty(_MOST_BOARDS, np.uint32), np.empty(_MOST_BOARDS, np.uint32)
     limits, values = np.empty(_MOST_BOARDS, np.uint8), np.empty(_MOST_BOARDS)
     n, ranks, ends = len(own), np.empty(_MOST_BOARDS, np.int64), np.ones(7, np.int64)
+    place_of = np.empty(n, np.int64)
+    for place in range(family.shape[1]):
+        place_of[family[side, place]] = place
 
     def play_die(die: int, first: int, last: int, count: int) -> int:
         """Add to the first `count` boards all that one more die makes of boards first..last."""
@@ -62,7 +76,7 @@ def list_best(moves: Any, checkers: Any, side: int, kept: Any, slot_of: Any, tie
             lowest, highest = 1 << 62, 0
             for i in range(tied):
                 lowest, highest = min(lowest, ranks[i] if ranks[i] > done else lowest), max(highest, ranks[i])
-            play = np.int64(slot_of[lowest >> 32]) * n + (lowest & 0xFFFFFFFF)
+            play = place_of[lowest >> 32] << bits | (lowest & 0xFFFFFFFF)
             plays[count] = play if lowest == highest else ~play
             count, done = count + 1, lowest
             if lowest == highest:
@@ -98,20 +112,35 @@ def list_best(moves: Any, checkers: Any, side: int, kept: Any, slot_of: Any, tie
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def follow(own: Any, facing: Any, steps: Any, carried: Any, plays: Any, kept: Any, means: Any) -> None:
+def follow(
+    own: Any,
+    facing: Any,
+    family: Any,
+    bits: int,
+    steps: Any,
+    carried: Any,
+    plays: Any,
+    kept: Any,
+    slot_of: Any,
+    means: Any,
+) -> None:
     """Run `steps` of a schedule. Unless i is a helper, means[leaf, i, m] is that leaf's mean over `plays`.
 
     `carried` has the five leaves, the chance of winning first, each as [step, mover].
     """
     n, leaves = len(own), kept.reshape((kept.size // 5, 5))
     first, second, third, fourth, fifth = carried
+    starts = np.empty(family.shape[1], np.int64)
+
+    def row_of(play: int) -> Any:
+        return np.uint64(starts[np.uint64(play >> bits)] + (play & ((1 << bits) - 1)))
 
     def likeliest(at: int) -> tuple[int, int]:
         """Of the tied plays from `at` on, the last that wins most often. Also where they end."""
         best, most = 0, -np.inf
         while True:
             play = max(plays[at], ~plays[at])
-            chance = np.floor((min(max(leaves[play, 0], 0.0), 1.0) + 1.0) * _GRAIN + 0.5)
+            chance = np.floor((min(max(leaves[row_of(play), 0], 0.0), 1.0) + 1.0) * _GRAIN + 0.5)
             if chance >= most:
                 best, most = play, chance
             if plays[at] >= 0:
@@ -125,7 +154,7 @@ def follow(own: Any, facing: Any, steps: Any, carried: Any, plays: Any, kept: An
             play = plays[np.uint64(at)]
             if play < 0:
                 play, at = likeliest(at)
-            row, at = np.uint32(play), at + 1
+            row, at = row_of(play), at + 1
             a, b, c = a + leaves[row, 0], b + leaves[row, 1], c + leaves[row, 2]
             d, e = d + leaves[row, 3], e + leaves[row, 4]
         return at, (a, b, c, d, e)
@@ -133,6 +162,9 @@ def follow(own: Any, facing: Any, steps: Any, carried: Any, plays: Any, kept: An
     at = 0
     for i in range(len(steps)):
         side, slot, column, _ = steps[i]
+        slot_of[side] = slot
+        for place in range(len(starts)):
+            starts[place] = slot_of[family[side, place]] * n
         for m in range(n):
             kept[slot, m, 0], kept[slot, m, 1], kept[slot, m, 2] = first[i, m], second[i, m], third[i, m]
             kept[slot, m, 3], kept[slot, m, 4] = fourth[i, m], fifth[i, m]

@@ -40,6 +40,13 @@ def helpers(checkers: int) -> NDArray[np.int32]:
     return np.sort(table, axis=1)[:, ::-1]
 
 
+@cache
+def families(checkers: int) -> NDArray[np.int32]:
+    """[side]: itself and its helpers. It also fills the row."""
+    sides = np.arange(index.side_count(checkers), dtype=np.int32)[:, None]
+    return np.hstack([sides, np.where(helpers(checkers) < 0, sides, helpers(checkers))])
+
+
 def sides_read(checkers: int, start: int, stop: int) -> NDArray[np.bool_]:
     """Which rows of a table the band of opponent sides start..stop reads."""
     read = np.zeros(index.side_count(checkers) + 1, bool)
