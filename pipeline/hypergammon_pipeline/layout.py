@@ -145,7 +145,7 @@ def _fit(
         data += (
             column_edges[-1] * (2 * _PLAYS * batch_size(checkers) + MOST_PLAYS) * play_type(checkers).itemsize
         )
-    fixed = PROCESS_BYTES + 8 * row * (2**checkers + 8 * checkers)
+    fixed: int = PROCESS_BYTES + 8 * row * (2**checkers + 8 * checkers)
     if in_memory:
         fixed += math.ceil(generations_held(method) * column_bytes(checkers))
 
