@@ -16,13 +16,13 @@ from random import Random
 from hypergammon import open_table
 from hypergammon.game import Game, PerfectPlayer, Rules
 from hypergammon.opponent.rollout import self_play
-from hypergammon.records.record import GameRecord, Record
+from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.records.writer import format_mat
 
 TARGET_SECONDS = 5
 
 
-def session(store: str, games: int) -> Record:
+def session(store: str, games: int) -> MatchRecord:
     with open_table(store) as table:
         player, random = PerfectPlayer(table), Random(1)
         game, records = Game.start(Rules(checkers=table.checkers)), []
@@ -37,7 +37,7 @@ def session(store: str, games: int) -> Record:
                 states.append(game)
             records.append(GameRecord(number, tuple(states)))
             game = game.next_game()
-    return Record(("perfect", "careless"), tuple(records))
+    return MatchRecord(("perfect", "careless"), tuple(records))
 
 
 def main() -> None:

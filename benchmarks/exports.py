@@ -13,9 +13,9 @@ from pathlib import Path
 
 from measuring import measure
 
-from hypergammon import index
-from hypergammon.store.reader import Reader
-from hypergammon_pipeline.export import gnubg
+from hypergammon.model import index
+from hypergammon.storage import gnubg
+from hypergammon.storage.zarr.reader import Reader
 
 
 def report(label: str, *words: object) -> None:

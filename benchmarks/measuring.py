@@ -16,8 +16,8 @@ from typing import Any
 
 import psutil
 
-from hypergammon import index
-from hypergammon.iteration import SINGLE_PRECISION_UNTIL
+from hypergammon.model import index
+from hypergammon.model.iteration import SINGLE_PRECISION_UNTIL
 
 COMMAND = [sys.executable, "-m", "hypergammon_pipeline"]
 

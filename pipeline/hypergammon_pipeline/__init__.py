@@ -16,9 +16,9 @@ def solve(
     `config` is a TOML file, and `settings` override its keys. `client` is a `distributed.Client` to run on;
     it is left open. Progress goes to the `hypergammon` logger.
     """
+    from hypergammon.probe.status import store_status
     from hypergammon_pipeline.config import load_config
-    from hypergammon_pipeline.run import run
-    from hypergammon_pipeline.status import store_status
+    from hypergammon_pipeline.solving.run import run
 
     checked = load_config(config, settings)
     run(checked, client)

@@ -11,13 +11,12 @@ from typing import Any
 
 import msgspec
 
-from hypergammon import recursions
 from hypergammon.errors import InputError
-from hypergammon.position import check_checkers
-from hypergammon.recursions import Recursion
-from hypergammon.stakes import Score, parse_score
-from hypergammon.store.files import Location
-from hypergammon.store.reader import default_store
+from hypergammon.model.tables import CUBELESS, TableSpec, named
+from hypergammon.rules.position import check_checkers
+from hypergammon.rules.stakes import Score, parse_score
+from hypergammon.storage.files.folder import Location
+from hypergammon.storage.zarr.reader import default_store
 from hypergammon_pipeline.sizes import parse_size
 
 MAX_CONFIG_BYTES = 65_536
@@ -66,10 +65,10 @@ class Config(msgspec.Struct, frozen=True):
         return f"tables/hyper{self.checkers}.parquet" if self.parquet and self.money_tables else None
 
     @property
-    def money_tables(self) -> list[Recursion]:
+    def money_tables(self) -> list[TableSpec]:
         if self.tables is None:
-            return [] if self.score else [recursions.CUBELESS]
-        return recursions.named(self.tables.split(",") if isinstance(self.tables, str) else self.tables)
+            return [] if self.score else [CUBELESS]
+        return named(self.tables.split(",") if isinstance(self.tables, str) else self.tables)
 
     @property
     def match_score(self) -> Score | None:

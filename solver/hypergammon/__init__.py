@@ -3,16 +3,15 @@
 The names below are the public interface. Other modules are internal unless the manual lists them.
 """
 
-from hypergammon.dice import Roll
 from hypergammon.errors import HypergammonError
-from hypergammon.evaluation import Evaluation, RankedPlay
-from hypergammon.ids import Situation
-from hypergammon.position import Position
-from hypergammon.stakes import Score, Stakes
-from hypergammon.table import Table, open_table
-from hypergammon.valuation import CubeAction
-
-__version__ = "1.0.0"
+from hypergammon.probe.evaluation import Evaluation, RankedPlay
+from hypergammon.probe.table import Table, open_table
+from hypergammon.probe.valuation import CubeAction
+from hypergammon.rules.dice import Roll
+from hypergammon.rules.ids import Situation
+from hypergammon.rules.position import Position
+from hypergammon.rules.stakes import Score, Stakes
+from hypergammon.version import __version__ as __version__
 
 __all__ = [
     "CubeAction",

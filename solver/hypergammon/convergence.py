@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hypergammon import index
 from hypergammon.errors import InputError, NotSolvedError
-from hypergammon.position import BAR, Position
-from hypergammon.recursions import CUBELESS
-from hypergammon.store.chunks import Floats
-from hypergammon.store.files import Location, open_files
-from hypergammon.store.manifest import read_manifest
-from hypergammon.table import Table
+from hypergammon.model import index
+from hypergammon.model.tables import CUBELESS
+from hypergammon.probe.table import Table
+from hypergammon.rules.position import BAR, Position
+from hypergammon.storage.files.folder import Location, open_files
+from hypergammon.storage.zarr.chunks import Floats
+from hypergammon.storage.zarr.manifest import read_manifest
 
 __all__ = ["Checkpoint", "measure_checkpoint"]
 

@@ -1,28 +1,5 @@
-"""The 21 rolls and their chances."""
+"""Games pickled by release 1.0 look for this name here."""
 
-from __future__ import annotations
+from hypergammon.rules.dice import Roll
 
-from typing import NamedTuple
-
-
-class Roll(NamedTuple):
-    """Two dice, the higher first."""
-
-    high: int
-    low: int
-
-    @property
-    def is_double(self) -> bool:
-        return self.high == self.low
-
-    @property
-    def ways(self) -> int:
-        """How many of the 36 throws give this roll."""
-        return 1 if self.is_double else 2
-
-    def __str__(self) -> str:
-        return f"{self.high}{self.low}"
-
-
-ROLLS = tuple(Roll(high, low) for high in range(1, 7) for low in range(1, high + 1))
-OPENING_ROLLS = tuple(roll for roll in ROLLS if not roll.is_double)
+__all__ = ["Roll"]

@@ -7,8 +7,8 @@ from importlib import resources
 from xml.etree import ElementTree
 
 from hypergammon.errors import InputError
-from hypergammon.match import MatchEquities, match_equity, scores_to
-from hypergammon.stakes import Score
+from hypergammon.model.match import MatchEquities, match_equity, scores_to
+from hypergammon.rules.stakes import Score
 
 __all__ = ["match_win", "shipped_length", "take_point"]
 

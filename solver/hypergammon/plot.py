@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hypergammon.convergence import Checkpoint
-from hypergammon.dice import Roll
-from hypergammon.evaluation import RankedPlay
 from hypergammon.met import match_win, shipped_length
-from hypergammon.stakes import Score
+from hypergammon.probe.evaluation import RankedPlay
+from hypergammon.rules.dice import Roll
+from hypergammon.rules.stakes import Score
 
 try:
     from matplotlib import pyplot

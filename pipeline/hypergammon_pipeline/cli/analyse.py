@@ -10,11 +10,11 @@ from hypergammon.analysis.document import document
 from hypergammon.analysis.grading import analyse
 from hypergammon.analysis.report import report
 from hypergammon.analysis.summary import summary
-from hypergammon.dataset.shelf import open_shelf
 from hypergammon.errors import InputError
 from hypergammon.game.player import needs
 from hypergammon.records.files import read_file
 from hypergammon.records.scoring import Assumptions
+from hypergammon.storage.files.shelf import open_shelf
 from hypergammon_pipeline.cli import common, playing
 
 log = logging.getLogger("hypergammon")

@@ -7,11 +7,11 @@ import json
 from collections.abc import Iterable
 
 from hypergammon.errors import NotSolvedError
-from hypergammon.stakes import Stakes
-from hypergammon.store.files import open_files
-from hypergammon.store.manifest import find_manifest
-from hypergammon.store.reader import default_store
-from hypergammon.table import Table, open_table
+from hypergammon.probe.table import Table, open_table
+from hypergammon.rules.stakes import Stakes
+from hypergammon.storage.files.folder import open_files
+from hypergammon.storage.zarr.manifest import find_manifest
+from hypergammon.storage.zarr.reader import default_store
 
 
 def add_store(parser: argparse.ArgumentParser) -> None:

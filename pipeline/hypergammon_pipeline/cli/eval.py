@@ -6,11 +6,11 @@ import argparse
 from dataclasses import replace
 
 from hypergammon.errors import InputError
-from hypergammon.ids import Situation
-from hypergammon.notation import parse_roll
-from hypergammon.stakes import Stakes, parse_score
-from hypergammon.store.files import open_files
-from hypergammon.store.manifest import find_manifest, read_manifest
+from hypergammon.rules.ids import Situation
+from hypergammon.rules.notation import parse_roll
+from hypergammon.rules.stakes import Stakes, parse_score
+from hypergammon.storage.files.folder import open_files
+from hypergammon.storage.zarr.manifest import find_manifest, read_manifest
 from hypergammon_pipeline.cli import common
 
 _STAKES_FLAGS = ("cube", "owner", "jacoby", "beavers", "score", "crawford")

@@ -8,10 +8,11 @@ import logging
 import psutil
 
 from hypergammon.errors import InputError
-from hypergammon.recursions import TABLES
-from hypergammon.store.reader import Reader
+from hypergammon.model.tables import TABLES
+from hypergammon.storage.gnubg import write_gnubg
+from hypergammon.storage.parquet.writer import write_parquet
+from hypergammon.storage.zarr.reader import Reader
 from hypergammon_pipeline.cli.common import add_store
-from hypergammon_pipeline.export import write_gnubg, write_parquet
 from hypergammon_pipeline.sizes import parse_size
 
 log = logging.getLogger("hypergammon")

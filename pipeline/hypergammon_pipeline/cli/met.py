@@ -7,7 +7,7 @@ import logging
 
 from hypergammon import met
 from hypergammon.errors import InputError
-from hypergammon.stakes import MAX_MATCH_LENGTH
+from hypergammon.rules.stakes import MAX_MATCH_LENGTH
 from hypergammon_pipeline.cli.settings import add_run_flags, config_from
 
 
@@ -24,8 +24,8 @@ def run(arguments: argparse.Namespace) -> None:
     if not 1 <= length <= MAX_MATCH_LENGTH:
         raise InputError(f"the match length must be from 1 to the limit of {MAX_MATCH_LENGTH}, not {length}.")
     config = config_from(arguments)
-    from hypergammon_pipeline.export.equities import check_equities_destination, write_equities
-    from hypergammon_pipeline.run import run_match
+    from hypergammon.storage.equities import check_equities_destination, write_equities
+    from hypergammon_pipeline.solving.run import run_match
 
     if out is not None:
         check_equities_destination(out)

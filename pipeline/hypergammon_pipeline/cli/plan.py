@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     config = config_from(arguments)
-    from hypergammon_pipeline.forecast import forecast
+    from hypergammon_pipeline.solving.forecast import forecast
 
     plan = forecast(config, arguments.nodes)
     if arguments.json:

@@ -10,17 +10,17 @@ import time
 from contextlib import suppress
 from itertools import count
 
-from hypergammon import match
 from hypergammon.analysis.grading import analyse
 from hypergammon.analysis.summary import totals_text
-from hypergammon.dataset.shelf import open_shelf
 from hypergammon.errors import InputError
 from hypergammon.game import Game, Rules
 from hypergammon.game.player import needs
-from hypergammon.opponent.terminal import Session
-from hypergammon.records.record import Record
+from hypergammon.model import match
+from hypergammon.opponent.terminal import TerminalGame
+from hypergammon.records.record import MatchRecord
 from hypergammon.records.writer import format_mat
-from hypergammon.stakes import Score, Stakes
+from hypergammon.rules.stakes import Score, Stakes
+from hypergammon.storage.files.shelf import open_shelf
 from hypergammon_pipeline.cli import common, playing
 
 
@@ -85,16 +85,16 @@ def run(arguments: argparse.Namespace) -> None:
         with suppress(ImportError):  # It gives `input` line editing. Windows has its own.
             import readline  # noqa: F401
 
-    def save(record: Record) -> None:
+    def save(record: MatchRecord) -> None:
         if saved:
             shelf, key = open_shelf(saved)
             shelf.put(key, [format_mat(record).encode()])
 
     seed = secrets.randbelow(10**9) if arguments.seed is None else arguments.seed
     games = 1 if arguments.games is None else arguments.games
-    session = Session(tables, rules, arguments.name, seed, games, playing.say)
+    terminal = TerminalGame(tables, rules, arguments.name, seed, games, playing.say)
     playing.say(f"Hypergammon ({rules}), seed {seed}. You are X. Type help for the commands.")
     if saved:
         playing.say(f"The record is kept in {saved}.")
-    session.run(_ask, save)
-    playing.say(f"\n{totals_text([analyse(session.record, tables)])}")
+    terminal.run(_ask, save)
+    playing.say(f"\n{totals_text([analyse(terminal.record, tables)])}")

@@ -8,10 +8,10 @@ from functools import lru_cache
 
 from hypergammon.errors import NotSolvedError
 from hypergammon.game.player import Tables
-from hypergammon.stakes import Stakes
-from hypergammon.store.files import open_files
-from hypergammon.store.manifest import find_manifest, read_manifest
-from hypergammon.table import Table
+from hypergammon.probe.table import Table
+from hypergammon.rules.stakes import Stakes
+from hypergammon.storage.files.folder import open_files
+from hypergammon.storage.zarr.manifest import find_manifest, read_manifest
 from hypergammon_pipeline.cli.common import open_for
 
 

@@ -10,9 +10,9 @@ from rich.progress import track
 
 from hypergammon.analysis.summary import columns
 from hypergammon.errors import DamagedError, InputError
-from hypergammon.ids import parse_situation
 from hypergammon.opponent.rollout import LIMIT, Measure, rollout
-from hypergammon.stakes import Stakes, parse_score
+from hypergammon.rules.ids import parse_situation
+from hypergammon.rules.stakes import Stakes, parse_score
 from hypergammon_pipeline.cli import common, playing
 
 

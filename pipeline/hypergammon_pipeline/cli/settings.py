@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from hypergammon.recursions import TABLES
+from hypergammon.model.tables import TABLES
 from hypergammon_pipeline.config import Config, load_config
 
 

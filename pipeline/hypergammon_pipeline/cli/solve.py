@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 
-from hypergammon.stakes import Stakes
+from hypergammon.rules.stakes import Stakes
 from hypergammon_pipeline.cli.settings import add_solve_flags, config_from
 from hypergammon_pipeline.config import Config
 
@@ -16,14 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     config = config_from(arguments)
-    from hypergammon_pipeline import run
+    from hypergammon_pipeline.solving import run
 
     run.run(config)
 
 
 def solve_for(store: str, checkers: int, needed: Sequence[Stakes | None]) -> None:
     """Solve what games with these stakes need (None: cubeless). This is `--solve-missing`."""
-    from hypergammon_pipeline import run
+    from hypergammon_pipeline.solving import run
 
     tables = []
     for stakes in needed:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
+from hypergammon.probe.status import store_status
 from hypergammon_pipeline.cli.common import add_json, add_store, print_json
-from hypergammon_pipeline.status import store_status
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

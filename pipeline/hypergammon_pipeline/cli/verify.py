@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from hypergammon.errors import InputError
-from hypergammon.store.reader import default_store
+from hypergammon.storage.zarr.reader import default_store
 from hypergammon.verify import Sample, verify
 from hypergammon_pipeline.cli.common import add_store
 from hypergammon_pipeline.cli.export import add_memory, memory_left

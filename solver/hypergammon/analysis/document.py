@@ -8,7 +8,7 @@ from typing import Any
 
 from hypergammon.analysis.grading import Analysis, Decision, Event, GameAnalysis
 from hypergammon.analysis.totals import Totals, game_totals, player_totals
-from hypergammon.records.record import Record
+from hypergammon.records.record import MatchRecord
 
 
 def document(analyses: Sequence[Analysis]) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def _totals(totals: Totals) -> dict[str, Any]:
     return fields | {"error_rate": totals.error_rate}
 
 
-def _record(record: Record) -> dict[str, Any]:
+def _record(record: MatchRecord) -> dict[str, Any]:
     return {
         "file": record.source,
         "names": record.names,

@@ -9,13 +9,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from hypergammon import match
-from hypergammon.dice import Roll
 from hypergammon.game.player import PerfectPlayer, Tables, can_use_cube, needs, turned
 from hypergammon.game.state import Game
-from hypergammon.records.record import GameRecord, Record
-from hypergammon.recursions import TIE
-from hypergammon.table import Table
+from hypergammon.model import match
+from hypergammon.model.tables import TIE
+from hypergammon.probe.table import Table
+from hypergammon.records.record import GameRecord, MatchRecord
+from hypergammon.rules.dice import Roll
 
 CLOSE = 0.16
 """Not doubling counts towards the error rate only if doubling is at most this much worse."""
@@ -93,11 +93,11 @@ class GameAnalysis:
 
 @dataclass(frozen=True)
 class Analysis:
-    record: Record
+    record: MatchRecord
     games: tuple[GameAnalysis, ...]
 
 
-def analyse(record: Record, tables: Tables) -> Analysis:
+def analyse(record: MatchRecord, tables: Tables) -> Analysis:
     return Analysis(record, tuple(_analyse_game(game, tables(needs(game.end))) for game in record.games))
 
 

@@ -8,7 +8,7 @@ from math import ceil
 from hypergammon.analysis import wording
 from hypergammon.analysis.grading import GameAnalysis
 from hypergammon.analysis.totals import Unit, unit_of
-from hypergammon.records.record import Record
+from hypergammon.records.record import MatchRecord
 
 _WIDTH, _HEIGHT = 860, 230
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 846, 24, 186
@@ -24,7 +24,7 @@ def _range(values: list[float], unit: Unit) -> tuple[float, float]:
     return -reach, reach
 
 
-def graph_svg(record: Record, game: GameAnalysis, anchor: str) -> str:
+def graph_svg(record: MatchRecord, game: GameAnalysis, anchor: str) -> str:
     """Each mistake has a dot that links to `anchor`, a dash and its place among the game's events."""
     unit = unit_of(record.rules)
     values = [game.start_equity, *(event.equity for event in game.events)]

@@ -11,7 +11,7 @@ from hypergammon.analysis.grading import Analysis, Decision
 from hypergammon.analysis.graph import graph_svg
 from hypergammon.analysis.totals import game_totals, player_totals, unit_of
 from hypergammon.analysis.turns import turns
-from hypergammon.drawing import board_svg
+from hypergammon.rules.drawing import board_svg
 
 _SHOWN_CHOICES = 5
 

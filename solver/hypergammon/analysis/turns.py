@@ -8,10 +8,10 @@ from typing import NamedTuple
 from hypergammon.analysis import wording
 from hypergammon.analysis.grading import GameAnalysis
 from hypergammon.analysis.totals import unit_of
-from hypergammon.records.record import Record
+from hypergammon.records.record import MatchRecord
 
 
-class Turn(NamedTuple):
+class MoveRow(NamedTuple):
     event: int
     """The place of its decision among the game's events."""
     move: int
@@ -25,7 +25,7 @@ class Turn(NamedTuple):
     """These last three are filled in only for a mistake."""
 
 
-def turns(record: Record, game: GameAnalysis) -> Iterator[Turn]:
+def turns(record: MatchRecord, game: GameAnalysis) -> Iterator[MoveRow]:
     """Leaves out each turn's decision not to double, unless it was close or wrong."""
     unit = unit_of(record.rules)
     for index, event in enumerate(game.events):
@@ -34,7 +34,7 @@ def turns(record: Record, game: GameAnalysis) -> Iterator[Turn]:
             continue
         roll = decision.game.dice
         luck = wording.figure(game.events[index - 1].luck, unit, "+") if roll else ""
-        turn = Turn(index, event.move, record.names[event.player], str(roll or ""), luck, decision.chosen)
+        turn = MoveRow(index, event.move, record.names[event.player], str(roll or ""), luck, decision.chosen)
         if decision.is_mistake:
             loss = wording.loss_figure(decision.loss, unit)
             turn = turn._replace(best=decision.best, loss=loss, severity=wording.severity(decision))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hypergammon.analysis.grading import Decision
 from hypergammon.analysis.totals import Totals, Unit
-from hypergammon.records.record import GameRecord, Record
+from hypergammon.records.record import GameRecord, MatchRecord
 
 BLUNDER, ERROR = 0.08, 0.02
 
@@ -47,7 +47,7 @@ def standing(names: tuple[str, str], score: tuple[int, int]) -> str:
     return f"{names[0]} {score[0]}, {names[1]} {score[1]}"
 
 
-def headline(record: Record) -> str:
+def headline(record: MatchRecord) -> str:
     return f"{record.rules}; {counted(len(record.games), 'game')}; {standing(record.names, record.score)}"
 
 

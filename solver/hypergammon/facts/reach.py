@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypergammon import index
-from hypergammon.dice import OPENING_ROLLS, ROLLS, Roll
 from hypergammon.errors import InputError
 from hypergammon.kernels.reach import advance
 from hypergammon.kernels.steps import steps
-from hypergammon.moves import Board, reachable_boards, relocate
-from hypergammon.notation import format_play
-from hypergammon.position import BAR, OFF, Position, check_checkers
+from hypergammon.model import index
+from hypergammon.rules.dice import OPENING_ROLLS, ROLLS, Roll
+from hypergammon.rules.moves import Board, reachable_boards, relocate
+from hypergammon.rules.notation import format_play
+from hypergammon.rules.position import BAR, OFF, Position, check_checkers
 
 MOST_CHECKERS = 4
 _BEFORE_THE_GAME = 255

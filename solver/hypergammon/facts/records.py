@@ -15,18 +15,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypergammon import index
-from hypergammon.dice import OPENING_ROLLS, ROLLS, Roll
 from hypergammon.errors import InputError
-from hypergammon.evaluation import RankedPlay
 from hypergammon.facts.reach import check_size
-from hypergammon.ids import Situation
 from hypergammon.kernels.extremes import GAIN, GAP, LOSS, extremes
 from hypergammon.kernels.steps import steps
-from hypergammon.position import Position
-from hypergammon.recursions import TIE
-from hypergammon.store.chunks import Floats, StoredColumn
-from hypergammon.table import Table
+from hypergammon.model import index
+from hypergammon.model.tables import TIE
+from hypergammon.probe.evaluation import RankedPlay
+from hypergammon.probe.table import Table
+from hypergammon.rules.dice import OPENING_ROLLS, ROLLS, Roll
+from hypergammon.rules.ids import Situation
+from hypergammon.rules.position import Position
+from hypergammon.storage.zarr.chunks import Floats, StoredColumn
 
 MOST_RECORDS = 1000
 

@@ -8,12 +8,12 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from hypergammon import index
-from hypergammon.evaluation import RankedPlay
 from hypergammon.facts.reach import Reach
 from hypergammon.facts.records import Record, check_top, find_records, openings
-from hypergammon.position import Position
-from hypergammon.table import Table
+from hypergammon.model import index
+from hypergammon.probe.evaluation import RankedPlay
+from hypergammon.probe.table import Table
+from hypergammon.rules.position import Position
 
 Document = dict[str, Any]
 

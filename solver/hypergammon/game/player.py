@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from hypergammon import match
 from hypergammon.errors import InputError
 from hypergammon.game.state import Game
-from hypergammon.moves import Play, reachable_boards
-from hypergammon.notation import format_play, parse_play
-from hypergammon.position import Position
-from hypergammon.recursions import TIE
-from hypergammon.stakes import Stakes
-from hypergammon.table import Table
-from hypergammon.valuation import Valuation
+from hypergammon.model import match
+from hypergammon.model.tables import TIE
+from hypergammon.probe.table import Table
+from hypergammon.probe.valuation import Valuation
+from hypergammon.rules.moves import Play, reachable_boards
+from hypergammon.rules.notation import format_play, parse_play
+from hypergammon.rules.position import Position
+from hypergammon.rules.stakes import Stakes
 
 Tables = Callable[[Stakes | None], Table]
 """Gives a table that holds a game begun with these stakes, or says how to solve one."""

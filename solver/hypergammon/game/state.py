@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from hypergammon.dice import Roll
 from hypergammon.errors import InputError
-from hypergammon.moves import Move, Play, legal_plays
-from hypergammon.notation import format_play, parse_play, parse_roll
-from hypergammon.position import Position, check_checkers
-from hypergammon.stakes import MAX_MATCH_LENGTH, Owner, Score, Stakes
+from hypergammon.rules.dice import Roll
+from hypergammon.rules.moves import Move, Play, legal_plays
+from hypergammon.rules.notation import format_play, parse_play, parse_roll
+from hypergammon.rules.position import Position, check_checkers
+from hypergammon.rules.stakes import MAX_MATCH_LENGTH, Owner, Score, Stakes
 
 Phase = Literal["opening", "roll", "play", "doubled", "over"]
 Kind = Literal["roll", "play", "double", "take", "drop", "beaver", "raccoon", "resign", "set up"]

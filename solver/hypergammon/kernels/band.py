@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hypergammon import index
-from hypergammon.dice import OPENING_ROLLS
 from hypergammon.kernels.board import Board, board
 from hypergammon.kernels.plays import MOST_PLAYS, follow, list_best
 from hypergammon.kernels.schedule import families, schedule
 from hypergammon.kernels.steps import steps as single_moves
 from hypergammon.kernels.sweep import CELL, place_columns, sweep_values
-from hypergammon.moves import reachable_boards
-from hypergammon.position import Position
-from hypergammon.recursions import TIE, Column, Term, Values
+from hypergammon.model import index
+from hypergammon.model.tables import TIE, Column, Term, Values
+from hypergammon.rules.dice import OPENING_ROLLS
+from hypergammon.rules.moves import reachable_boards
+from hypergammon.rules.position import Position
 
 Rows = Callable[[NDArray[np.int32], Sequence[str]], dict[str, Values]]
 """Given some sides and the names of some columns, the rows of those sides in each."""

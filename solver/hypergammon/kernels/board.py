@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hypergammon import index
-from hypergammon.position import BAR, HOME, OFF
+from hypergammon.model import index
+from hypergammon.rules.position import BAR, HOME, OFF
 
 BLOCK = -1
 NO_POINT = -2

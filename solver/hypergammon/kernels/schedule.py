@@ -17,9 +17,9 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from hypergammon import index
 from hypergammon.kernels.board import hits
-from hypergammon.position import BAR
+from hypergammon.model import index
+from hypergammon.rules.position import BAR
 
 HELPER_COST = 0.8
 """A helper's cell against a result's."""

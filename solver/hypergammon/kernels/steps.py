@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hypergammon import index
 from hypergammon.kernels.board import NO_POINT, board
-from hypergammon.position import BAR, OFF
+from hypergammon.model import index
+from hypergammon.rules.position import BAR, OFF
 
 
 class Steps(NamedTuple):

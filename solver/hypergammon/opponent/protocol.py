@@ -11,8 +11,8 @@ from dataclasses import replace
 from hypergammon.errors import InputError
 from hypergammon.game.player import PerfectPlayer, Tables, needs
 from hypergammon.game.state import Game, Rules
-from hypergammon.notation import parse_roll
-from hypergammon.position import BAR, OFF, Position
+from hypergammon.rules.notation import parse_roll
+from hypergammon.rules.position import BAR, OFF, Position
 
 _FIELDS = 53
 _LENGTH, _SCORES, _BOARD, _ON_ROLL, _DICE = 3, slice(4, 6), slice(6, 32), 32, slice(33, 35)

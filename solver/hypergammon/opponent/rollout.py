@@ -12,13 +12,13 @@ from math import sqrt
 from random import Random
 from statistics import fmean
 
-from hypergammon.dice import OPENING_ROLLS
 from hypergammon.errors import InputError
 from hypergammon.game.player import PerfectPlayer
 from hypergammon.game.state import Game, Rules
-from hypergammon.position import Position
-from hypergammon.stakes import Stakes
-from hypergammon.table import Table
+from hypergammon.probe.table import Table
+from hypergammon.rules.dice import OPENING_ROLLS
+from hypergammon.rules.position import Position
+from hypergammon.rules.stakes import Stakes
 
 LIMIT = 4
 """How many standard errors a rollout may be from the table."""

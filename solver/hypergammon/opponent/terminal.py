@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from random import Random
 
-from hypergammon import match
 from hypergammon.analysis import wording
 from hypergammon.analysis.grading import Decision, decision_between
 from hypergammon.analysis.summary import columns
 from hypergammon.analysis.totals import unit_of
-from hypergammon.drawing import board_text
 from hypergammon.errors import InputError
 from hypergammon.game.player import PerfectPlayer, Tables, can_use_cube, needs
 from hypergammon.game.state import Game, Rules
-from hypergammon.notation import NO_PLAY
-from hypergammon.records.record import GameRecord, Record
+from hypergammon.model import match
+from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.records.written import two_names
+from hypergammon.rules.drawing import board_text
+from hypergammon.rules.notation import NO_PLAY
 
 BOT_NAME = "hypergammon"
 PERSON, BOT = 0, 1
@@ -36,7 +36,7 @@ _SHORT |= {"redouble": "double", "exit": "quit", "?": "help", "no double": "roll
 _RESIGNATIONS = {"": 1, "single": 1, "normal": 1, "gammon": 2, "backgammon": 3}
 
 
-class Session:
+class TerminalGame:
     """A match, or `games` money games (0: until the person quits)."""
 
     def __init__(
@@ -50,11 +50,11 @@ class Session:
         """For each of the person's decisions, how many games there were, and the states of the last."""
 
     @property
-    def record(self) -> Record:
+    def record(self) -> MatchRecord:
         """Without a last game in which nobody has moved, unless it is the only one."""
         games = [GameRecord(number, tuple(states)) for number, states in enumerate(self._played, 1)]
         begun = len(games) == 1 or self._game.over or len(self._played[-1]) > 2
-        return Record(self._names, tuple(games if begun else games[:-1]))
+        return MatchRecord(self._names, tuple(games if begun else games[:-1]))
 
     @property
     def _game(self) -> Game:
@@ -64,7 +64,7 @@ class Session:
     def _player(self) -> PerfectPlayer:
         return PerfectPlayer(self._tables(needs(self._game)))
 
-    def run(self, ask: Callable[[str], str], save: Callable[[Record], None]) -> None:
+    def run(self, ask: Callable[[str], str], save: Callable[[MatchRecord], None]) -> None:
         """Play to the end, or until the person quits. `save` is called before each wait, and at the end."""
         try:
             while self._advance():

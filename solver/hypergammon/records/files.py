@@ -8,14 +8,14 @@ from charset_normalizer import from_bytes
 
 from hypergammon.errors import InputError
 from hypergammon.records.mat import read_mat
-from hypergammon.records.record import Record
+from hypergammon.records.record import MatchRecord
 from hypergammon.records.scoring import Assumptions, to_record
 from hypergammon.records.sgf import is_sgf, read_sgf
 
 MAX_BYTES = 10_000_000
 
 
-def read_file(path: Path, assumed: Assumptions | None = None) -> list[Record]:
+def read_file(path: Path, assumed: Assumptions | None = None) -> list[MatchRecord]:
     """Every match or session in the file. Its contents, not its name, say which format it is."""
     try:
         with path.open("rb") as file:
@@ -26,7 +26,7 @@ def read_file(path: Path, assumed: Assumptions | None = None) -> list[Record]:
         raise InputError(f"{path}: {error}") from None
 
 
-def read_bytes(data: bytes, assumed: Assumptions | None = None, source: str = "") -> list[Record]:
+def read_bytes(data: bytes, assumed: Assumptions | None = None, source: str = "") -> list[MatchRecord]:
     if len(data) > MAX_BYTES:
         raise InputError(
             f"the file is over the size limit of {MAX_BYTES // 10**6} MB: split it between games."

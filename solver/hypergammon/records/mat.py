@@ -9,13 +9,11 @@ import re
 
 from hypergammon.errors import InputError
 from hypergammon.game.state import Kind
-from hypergammon.notation import parse_roll
-from hypergammon.position import BAR
 from hypergammon.records.written import (
     OTHER_GAME,
     Edit,
-    Entry,
     Result,
+    WrittenAction,
     WrittenGame,
     WrittenMatch,
     check_size,
@@ -23,6 +21,8 @@ from hypergammon.records.written import (
     plain,
     two_names,
 )
+from hypergammon.rules.notation import parse_roll
+from hypergammon.rules.position import BAR
 
 MAX_LINE = 500
 """The longest line of a game that is read, in characters."""
@@ -153,9 +153,11 @@ class _Reader:
             word, rest = (cell[2] or "").lower(), line[cell.end() : end].strip()
             try:
                 if cell[1]:
-                    entry = Entry(number, "play", player, parse_roll(cell[1]), rest, move=move)
+                    entry = WrittenAction(number, "play", player, parse_roll(cell[1]), rest, move=move)
                 elif word in _CUBE_WORDS:
-                    entry = Entry(number, _CUBE_WORDS[word], player, cube=_cube(word, rest), move=move)
+                    entry = WrittenAction(
+                        number, _CUBE_WORDS[word], player, cube=_cube(word, rest), move=move
+                    )
                 else:
                     indented = cell.start() > 1 or len(cells) == 2
                     _note_result(game, number, player if indented else None, word, rest)
@@ -164,12 +166,12 @@ class _Reader:
                 raise fault(number, str(error), game.number, move) from None
             self._add(game, entry, place if len(cells) == 2 else None)
 
-    def _add(self, game: WrittenGame, entry: Entry, place: int | None) -> None:
+    def _add(self, game: WrittenGame, entry: WrittenAction, place: int | None) -> None:
         """Spacing is trusted only for who begins, and not even then if a full row follows."""
         previous = game.entries[-1] if game.entries else None
-        if place is None and isinstance(previous, Entry):
+        if place is None and isinstance(previous, WrittenAction):
             entry.player = None
-        elif place == 0 and isinstance(previous, Entry) and len(game.entries) == 1:
+        elif place == 0 and isinstance(previous, WrittenAction) and len(game.entries) == 1:
             previous.player = 1 ^ self._flipped
         game.entries.append(entry)
 

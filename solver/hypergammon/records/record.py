@@ -38,7 +38,7 @@ class GameRecord:
 
 
 @dataclass(frozen=True)
-class Record:
+class MatchRecord:
     """A match or a money session."""
 
     names: tuple[str, str]

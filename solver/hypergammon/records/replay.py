@@ -7,10 +7,18 @@ from dataclasses import replace
 
 from hypergammon.errors import InputError
 from hypergammon.game.state import Action, Game
-from hypergammon.notation import MAX_TEXT
-from hypergammon.position import OFF, Position
 from hypergammon.records.record import MoveCounter
-from hypergammon.records.written import OTHER_GAME, Edit, Entry, WrittenGame, WrittenMatch, fault, plain
+from hypergammon.records.written import (
+    OTHER_GAME,
+    Edit,
+    WrittenAction,
+    WrittenGame,
+    WrittenMatch,
+    fault,
+    plain,
+)
+from hypergammon.rules.notation import MAX_TEXT
+from hypergammon.rules.position import OFF, Position
 
 MAX_CUBE = 1 << 30
 
@@ -24,7 +32,7 @@ def replay(match: WrittenMatch, written: WrittenGame, start: Game) -> list[Game]
     entries = written.entries
     last = entries[-1] if entries else None
     if (
-        isinstance(last, Entry)
+        isinstance(last, WrittenAction)
         and last.kind == "play"
         and not re.search(r"[0-9]|/|illegal", last.play.lower())
     ):
@@ -53,15 +61,15 @@ def replay(match: WrittenMatch, written: WrittenGame, start: Game) -> list[Game]
     return states
 
 
-def _answers_a_beaver(game: Game, entry: Entry) -> bool:
+def _answers_a_beaver(game: Game, entry: WrittenAction) -> bool:
     return bool(game.last and game.last.kind in _REDOUBLES) and entry.kind not in ("play", "double")
 
 
-def _in_turn(game: Game, entry: Entry) -> int:
+def _in_turn(game: Game, entry: WrittenAction) -> int:
     return 1 - game.last.player if game.last and _answers_a_beaver(game, entry) else game.turn
 
 
-def _act(game: Game, entry: Entry, player: int, names: tuple[str, str]) -> list[Game]:
+def _act(game: Game, entry: WrittenAction, player: int, names: tuple[str, str]) -> list[Game]:
     if game.over:
         raise InputError("the game is already over.")
     if game.phase != "opening" and player != _in_turn(game, entry):
@@ -93,7 +101,7 @@ def _act(game: Game, entry: Entry, player: int, names: tuple[str, str]) -> list[
     return [after]
 
 
-def _set_up(game: Game, edits: list[Edit], player: int, entry: Entry) -> list[Game]:
+def _set_up(game: Game, edits: list[Edit], player: int, entry: WrittenAction) -> list[Game]:
     """The state that `edits` leave, with `player` on roll, unless they change nothing."""
     if game.phase not in ("opening", "roll"):
         raise InputError("a position can be set up only before a roll.")

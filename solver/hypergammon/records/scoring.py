@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from hypergammon.errors import InputError
 from hypergammon.game.state import Action, Game, Rules
-from hypergammon.records.record import GameRecord, Record
+from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.records.replay import replay
-from hypergammon.records.written import OTHER_GAME, Entry, Result, WrittenGame, WrittenMatch, fault
+from hypergammon.records.written import OTHER_GAME, Result, WrittenAction, WrittenGame, WrittenMatch, fault
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +24,7 @@ class Assumptions:
     """Whether the last game may stop with no result."""
 
 
-def to_record(match: WrittenMatch, assumed: Assumptions, source: str) -> Record:
+def to_record(match: WrittenMatch, assumed: Assumptions, source: str) -> MatchRecord:
     for written in match.games:
         if written.score is None:
             raise fault(
@@ -50,7 +50,7 @@ def to_record(match: WrittenMatch, assumed: Assumptions, source: str) -> Record:
         raise fault(line, f"{message} Pass --unfinished to analyse what it holds.", last.number)
     if match.length and not records[-1].end.match_over:
         notes.append("The record stops before the match is decided.")
-    return Record(match.names, records, source, tuple(notes))
+    return MatchRecord(match.names, records, source, tuple(notes))
 
 
 def _settle(
@@ -79,7 +79,7 @@ def _settle(
 
 
 def _has(written: WrittenGame, kind: str) -> bool:
-    return any(isinstance(entry, Entry) and entry.kind == kind for entry in written.entries)
+    return any(isinstance(entry, WrittenAction) and entry.kind == kind for entry in written.entries)
 
 
 def _checkers(match: WrittenMatch, assumed: Assumptions, notes: list[str]) -> int:

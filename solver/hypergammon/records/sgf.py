@@ -8,13 +8,11 @@ from dataclasses import dataclass, field
 
 from hypergammon.errors import InputError
 from hypergammon.game.state import Kind
-from hypergammon.notation import parse_roll
-from hypergammon.position import BAR, OFF
 from hypergammon.records.written import (
     OTHER_GAME,
     Edit,
-    Entry,
     Result,
+    WrittenAction,
     WrittenGame,
     WrittenMatch,
     check_size,
@@ -22,6 +20,8 @@ from hypergammon.records.written import (
     plain,
     two_names,
 )
+from hypergammon.rules.notation import parse_roll
+from hypergammon.rules.position import BAR, OFF
 
 MAX_DEPTH = 100
 
@@ -181,11 +181,15 @@ def _add_node(game: WrittenGame, node: _Node) -> None:
         if move := re.fullmatch(r"([0-9]{2})((?:[a-z]{2}){0,4})", word):
             points = [_point(letter, player) for letter in move[2]]
             play = " ".join(f"{start}/{end}" for start, end in zip(points[::2], points[1::2], strict=True))
-            game.entries.append(Entry(node.line, "play", player, parse_roll(move[1]), play))
+            game.entries.append(WrittenAction(node.line, "play", player, parse_roll(move[1]), play))
         elif word in _CUBE_WORDS:
             kind, previous = _CUBE_WORDS[word], game.entries[-1] if game.entries else None
-            if kind == "double" and isinstance(previous, Entry) and previous.kind not in ("play", "take"):
+            if (
+                kind == "double"
+                and isinstance(previous, WrittenAction)
+                and previous.kind not in ("play", "take")
+            ):
                 kind = "beaver" if previous.kind == "double" else "raccoon"
-            game.entries.append(Entry(node.line, kind, player))
+            game.entries.append(WrittenAction(node.line, kind, player))
         else:
             raise InputError(f"{colour}[{plain(word)}] is not a roll with its play, or a cube action.")

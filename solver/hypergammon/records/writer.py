@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from hypergammon.game.state import Game
-from hypergammon.records.record import GameRecord, Record
+from hypergammon.records.record import GameRecord, MatchRecord
 
 _COLUMN = 27
 
 
-def format_mat(record: Record) -> str:
+def format_mat(record: MatchRecord) -> str:
     """The tags say what the format itself leaves out, so that reading it back needs no flags."""
     rules = record.rules
     switches = (

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
-from hypergammon.dice import Roll
 from hypergammon.errors import InputError
 from hypergammon.game.state import Kind
+from hypergammon.rules.dice import Roll
 
 MAX_NAME = 60
 MAX_GAMES = 20_000
@@ -19,7 +19,7 @@ OTHER_GAME = "this is a 15-checker game, not hypergammon, and the tables do not 
 
 
 @dataclass(slots=True)
-class Entry:
+class WrittenAction:
     """A roll with its play, or a cube action."""
 
     line: int
@@ -63,7 +63,7 @@ class WrittenGame:
     number: int
     score: tuple[int, int] | None = None
     crawford: bool | None = None
-    entries: list[Entry | Edit] = field(default_factory=list)
+    entries: list[WrittenAction | Edit] = field(default_factory=list)
     result: Result | None = None
 
 

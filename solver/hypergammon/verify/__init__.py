@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from hypergammon.dataset.reader import data_files
-from hypergammon.dataset.shelf import open_shelf
 from hypergammon.errors import InputError
-from hypergammon.store.files import is_s3
+from hypergammon.storage.files.folder import is_s3
+from hypergammon.storage.files.shelf import open_shelf
+from hypergammon.storage.parquet.reader import data_files
 from hypergammon.verify.parquet import verify_parquet
 from hypergammon.verify.rules import Report
 from hypergammon.verify.sample import Sample

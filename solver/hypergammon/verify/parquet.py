@@ -8,15 +8,22 @@ from posixpath import basename
 
 import pyarrow as pa
 
-from hypergammon import index
-from hypergammon.dataset import rows
-from hypergammon.dataset.arrays import to_arrow, to_floats
-from hypergammon.dataset.checksums import CARD, CHECKSUMS, PART, file_sha256, parse_checksums, read_text
-from hypergammon.dataset.reader import Dataset, data_files
-from hypergammon.dataset.shelf import Shelf, open_shelf
 from hypergammon.errors import DamagedError
-from hypergammon.recursions import TABLES
-from hypergammon.streaming import spare_memory
+from hypergammon.model import index
+from hypergammon.model.tables import TABLES
+from hypergammon.storage.files.shelf import Shelf, open_shelf
+from hypergammon.storage.parquet import rows
+from hypergammon.storage.parquet.arrays import to_arrow, to_floats
+from hypergammon.storage.parquet.checksums import (
+    CARD,
+    CHECKSUMS,
+    PART,
+    file_sha256,
+    parse_checksums,
+    read_text,
+)
+from hypergammon.storage.parquet.reader import Dataset, data_files
+from hypergammon.storage.streaming import spare_memory
 from hypergammon.verify.rules import LEAST_MEMORY, Claim, Report, check_block, check_sample
 from hypergammon.verify.sample import Sample
 

@@ -12,12 +12,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hypergammon import index
-from hypergammon.dataset.rows import Block
-from hypergammon.dice import ROLLS
 from hypergammon.errors import DamagedError
-from hypergammon.recursions import TIE, Column, Recursion
-from hypergammon.store.chunks import Floats
+from hypergammon.model import index
+from hypergammon.model.tables import TIE, Column, TableSpec
+from hypergammon.rules.dice import ROLLS
+from hypergammon.storage.parquet.rows import Block
+from hypergammon.storage.zarr.chunks import Floats
 from hypergammon.verify.sample import Plays, Sample, list_plays
 
 log = logging.getLogger("hypergammon")
@@ -49,7 +49,7 @@ class Claim:
 
     location: str
     checkers: int
-    table: Recursion
+    table: TableSpec
     columns: tuple[Column, ...]
     tolerance: float
     float32: bool = False

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypergammon import index
-from hypergammon.dice import ROLLS
-from hypergammon.moves import reachable_boards
-from hypergammon.position import HOME
+from hypergammon.model import index
+from hypergammon.rules.dice import ROLLS
+from hypergammon.rules.moves import reachable_boards
+from hypergammon.rules.position import HOME
 
 _DRAWS = 1 << 16
 

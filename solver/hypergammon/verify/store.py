@@ -5,19 +5,20 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Sequence
 
-from hypergammon import index, match
 from hypergammon.errors import DamagedError
-from hypergammon.recursions import CUBELESS, TABLES, Recursion
-from hypergammon.store.chunks import Floats
-from hypergammon.store.manifest import Finished
-from hypergammon.store.reader import Reader
-from hypergammon.streaming import Band, ahead, spare_memory
+from hypergammon.model import index, match
+from hypergammon.model.tables import CUBELESS, TABLES, TableSpec
+from hypergammon.storage.streaming import RowWindow, spare_memory
+from hypergammon.storage.threads import ahead
+from hypergammon.storage.zarr.chunks import Floats
+from hypergammon.storage.zarr.manifest import Finished
+from hypergammon.storage.zarr.reader import Reader
 from hypergammon.verify.rules import LEAST_MEMORY, Claim, Report, check_block, check_sample
 from hypergammon.verify.sample import Sample
 from hypergammon.verify.zarr_view import check_zarr_view
 
 
-def _declarations(reader: Reader) -> dict[str, Recursion]:
+def _declarations(reader: Reader) -> dict[str, TableSpec]:
     """What each table means. A match table's meaning follows from its score and the recorded equities."""
     tables = dict(TABLES)
     for solved in reader.manifest.scores:
@@ -32,13 +33,13 @@ def _check_table(reader: Reader, name: str, finished: Finished, claim: Claim | N
     if declared and declared.keys() != finished.snapshot.columns.keys():
         raise DamagedError(f"{reader.files.name} is damaged: the {name} table has the wrong columns.")
     for column in declared or finished.snapshot.columns:
-        band = Band(reader.column(column), memory)
-        with ahead(band.blocks()) as blocks:
+        window = RowWindow(reader.column(column), memory)
+        with ahead(window.blocks()) as blocks:
             for block, values in blocks:
                 digest.update(values.astype("<f8", copy=False).data)
                 if claim:
                     check_block(claim, declared[column], block, values)
-        del band
+        del window
     if digest.hexdigest() != finished.sha256:
         raise DamagedError(
             f"{reader.files.name} is damaged: the {name} table does not have its recorded sha256."
@@ -48,7 +49,7 @@ def _check_table(reader: Reader, name: str, finished: Finished, claim: Claim | N
 def verify_store(location: str, sample: Sample, memory: int | None) -> Report:
     reader = Reader(location, cache_bytes=0)
     manifest, checkers = reader.manifest, reader.checkers
-    least = max(LEAST_MEMORY, Band.least_memory(checkers))
+    least = max(LEAST_MEMORY, RowWindow.least_memory(checkers))
     memory = spare_memory(
         memory, 25_000_000 + 16 * reader.edge**2 + sample.bytes(checkers), least, "this check"
     )

@@ -7,10 +7,10 @@ from typing import Any
 
 import google_crc32c
 
-from hypergammon import index
 from hypergammon.errors import DamagedError
-from hypergammon.store.manifest import ROOT_KEY
-from hypergammon.store.reader import Reader
+from hypergammon.model import index
+from hypergammon.storage.zarr.manifest import ROOT_KEY
+from hypergammon.storage.zarr.reader import Reader
 
 _AXES = ("mover", "opponent")
 

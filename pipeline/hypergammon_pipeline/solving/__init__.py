@@ -1,0 +1,1 @@
+"""The driver, its tasks, checkpoints, the order of tables, and the timed forecast."""

@@ -1,0 +1,93 @@
+"""Position <-> cell.
+
+The n sides of a K-checker game are ranked in the order of their points, highest checker first. A table is
+n × n, and the position (mover, opponent) is its cell [rank(mover), rank(opponent)]. Three things follow:
+a move always lowers a side's rank, the sides with a checker on the bar come last, and the legal cells
+read row by row are in the order of the Parquet file.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from itertools import combinations_with_replacement
+from math import comb
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hypergammon.rules.position import BAR, OFF, Position, Side, points_lost
+
+Ranks = NDArray[np.int64]
+
+
+def side_count(checkers: int) -> int:
+    return comb(BAR + checkers, checkers)
+
+
+def first_on_bar(checkers: int) -> int:
+    """The rank of the first side that has a checker on the bar."""
+    return comb(BAR - 1 + checkers, checkers)
+
+
+def position_count(checkers: int) -> int:
+    """How many positions are legal, finished games included."""
+    # Sides that hold exactly `held` of the 24 points, times the sides that keep off those points.
+    return sum(
+        comb(24, held) * comb(checkers + 1, held + 1) * comb(BAR - held + checkers, checkers)
+        for held in range(checkers + 1)
+    )
+
+
+@cache
+def rank(side: Side) -> int:
+    return sum(comb(point + place, place + 1) for place, point in enumerate(reversed(side)))
+
+
+def ranks(points: NDArray[np.integer[Any]]) -> Ranks:
+    """`rank` for an array whose last axis is a side's points, highest first."""
+    total = np.zeros(points.shape[:-1], np.int64)
+    for place in range(points.shape[-1]):
+        worth = np.array([comb(point + place, place + 1) for point in range(BAR + 1)], np.int64)
+        total += worth[points[..., -1 - place]]
+    return total
+
+
+@cache
+def sides(checkers: int) -> NDArray[np.uint8]:
+    """The points of every side, by rank: shape (n, K)."""
+    descending = list(combinations_with_replacement(range(BAR, -1, -1), checkers))
+    points = np.array(descending[::-1], np.uint8)
+    points.flags.writeable = False
+    return points
+
+
+@cache
+def point_masks(checkers: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    """For every side, a bit for each board point that it holds: in its own numbering, and its opponent's."""
+    points = sides(checkers).astype(np.uint32)
+    on_board = ((points != OFF) & (points != BAR)).astype(np.uint32)
+    own = np.bitwise_or.reduce(on_board << points, axis=1)
+    return own, np.bitwise_or.reduce(on_board << (BAR - points), axis=1)
+
+
+@cache
+def losses(checkers: int) -> Ranks:
+    """For every side, the points that it loses if its opponent has borne off."""
+    return np.array([points_lost(side) for side in sides(checkers).tolist()], np.int64)
+
+
+def legal(checkers: int, movers: slice = slice(None), opponents: slice = slice(None)) -> NDArray[np.bool_]:
+    """Which cells of a block of the table have no point held by both sides."""
+    own, facing = point_masks(checkers)
+    mask: NDArray[np.bool_] = (own[movers, None] & facing[None, opponents]) == 0
+    return mask
+
+
+def cell(position: Position) -> tuple[int, int]:
+    return rank(position.mover), rank(position.opponent)
+
+
+def position_at(checkers: int, mover: int, opponent: int) -> Position:
+    points = sides(checkers)
+    return Position(points[mover].tolist(), points[opponent].tolist())

@@ -1,0 +1,1 @@
+"""Asking a solved store: `Table`, and what a position is worth."""

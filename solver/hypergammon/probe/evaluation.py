@@ -1,0 +1,132 @@
+"""What a table says about one position, as text and as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from hypergammon.model.tables import COLUMNS
+from hypergammon.probe.valuation import CubeAction
+from hypergammon.rules.ids import Situation
+from hypergammon.rules.position import Position
+from hypergammon.rules.stakes import Stakes
+
+_RESULTS = {1: "a single game", 2: "a gammon", 3: "a backgammon"}
+
+
+@dataclass(frozen=True)
+class RankedPlay:
+    play: str
+    position: Position
+    """What the play leaves, with the opponent on roll."""
+    equity: float
+    """The mover's: points per unit of cube, or in a match its chance of winning the match."""
+
+
+def _describe(stakes: Stakes) -> str:
+    if stakes.score and stakes.score.crawford:
+        return str(stakes.score)
+    owner = {"centred": "centred", "mover": "owned", "opponent": "with the opponent"}[stakes.owner]
+    rules = ["Jacoby"] * stakes.jacoby + ["beavers"] * stakes.beavers
+    return ", ".join([str(stakes.score or "money"), f"cube {owner}", *rules])
+
+
+def _signed(value: float) -> str:
+    return f"{value:+z11.6f}"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Everything about one position, from the view of the side on roll. `print` it for the full report."""
+
+    situation: Situation
+    stakes: Stakes | None
+    """What `value` and `plays` are for. None is cubeless, and `cube_action` is then for a centred cube."""
+    values: dict[str, float]
+    """Every solved money column."""
+    value: float | None
+    """Before the roll, with the best cube action: per unit of cube, or the chance of winning the match."""
+    cube_action: CubeAction | None
+    plays: list[RankedPlay] | None
+    """Best first. None if there is no roll."""
+
+    def as_dict(self) -> dict[str, Any]:
+        """The document that `hypergammon eval --json` prints."""
+        situation, action = self.situation, self.cube_action
+        document: dict[str, Any] = {
+            "position": str(situation.position),
+            "gnubg_id": situation.gnubg_id,
+            "xgid": situation.xgid,
+            "finished": situation.position.finished,
+            **self.values,
+            "stakes": self.stakes and asdict(self.stakes),
+        }
+        if self.stakes:
+            document["match_winning_chance" if self.stakes.score else "cubeful_equity"] = self.value
+        document["cube_action"] = action and {
+            "action": str(action),
+            "double": action.double,
+            "response": action.response,
+            "no_double": action.no_double,
+            "take": action.take,
+            "pass": action.drop,
+            "beaver": action.beaver,
+        }
+        if self.plays is not None:
+            document["roll"] = str(situation.roll)
+            document["plays"] = [
+                {"play": play.play, "position": str(play.position), "equity": play.equity}
+                for play in self.plays
+            ]
+        return document
+
+    def _number(self, value: float) -> str:
+        return f"{value:z11.4%}" if self.stakes and self.stakes.score else _signed(value)
+
+    def _heading(self) -> Iterator[str]:
+        position = self.situation.position
+        yield f"Position  {position}"
+        yield f"GNU ID    {self.situation.gnubg_id}"
+        yield f"XGID      {self.situation.xgid}"
+        if result := position.result:
+            yield f"The game is over: X has {'won' if result > 0 else 'lost'} {_RESULTS[abs(result)]}."
+
+    def _columns(self) -> Iterator[str]:
+        width = max(map(len, self.values), default=0)
+        for name, value in self.values.items():
+            is_chance = min(COLUMNS[name].payoffs) == 0
+            yield f"{name:{width}}" + (f"{value:z11.6f}" if is_chance else _signed(value))
+
+    def _cube(self) -> Iterator[str]:
+        stakes, action = self.stakes or Stakes(), self.cube_action
+        if self.value is not None:
+            what = "Match-winning chance" if stakes.score else "Equity per unit of cube"
+            yield f"{what} ({_describe(stakes)}): {self._number(self.value).strip()}"
+        if action is None:
+            return
+        yield f"Cube action{'' if self.stakes else f' ({_describe(stakes)})'}: {action}"
+        if self.situation.double_offered:
+            yield f"X has doubled, and O should {action.response}."
+        options = {
+            "no double": action.no_double,
+            "double, take": action.take,
+            "double, pass": action.drop,
+            "double, beaver": action.beaver,
+        }
+        yield from (
+            f"  {name:14}{self._number(value)}" for name, value in options.items() if value is not None
+        )
+
+    def _plays(self) -> Iterator[str]:
+        if not self.plays:
+            return
+        yield f"Plays of {self.situation.roll} ({_describe(self.stakes) if self.stakes else 'cubeless'}):"
+        width = max(len(play.play) for play in self.plays)
+        for place, play in enumerate(self.plays, 1):
+            loss = self._number(play.equity - self.plays[0].equity) if place > 1 else ""
+            yield f"{place:4}. {play.play:{width}}{self._number(play.equity)}{loss}"
+
+    def __str__(self) -> str:
+        parts = ([str(self.situation)], self._heading(), self._columns(), self._cube(), self._plays())
+        return "\n\n".join(filter(None, map("\n".join, parts)))

@@ -1,0 +1,146 @@
+"""What positions are worth for given stakes, and the cube action that follows.
+
+Money values are per unit of the cube as it stands. Match values are chances of winning the match.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from hypergammon.errors import NotSolvedError
+from hypergammon.model import index, match
+from hypergammon.model.tables import Term
+from hypergammon.rules.position import OFF, Position, Side
+from hypergammon.rules.stakes import Score, Stakes
+from hypergammon.storage.zarr.reader import Reader
+
+Response = Literal["take", "pass", "beaver"]
+
+_SECONDS_PER_COLUMN_AND_POSITION = 5e-7
+"""Roughly, on two cores."""
+
+
+@dataclass(frozen=True)
+class CubeAction:
+    """A cube decision before the roll. All values are the doubler's."""
+
+    no_double: float
+    take: float
+    drop: float
+    beaver: float | None = None
+    """None where beavers are not allowed."""
+
+    @property
+    def response(self) -> Response:
+        """The opponent's best answer to a double."""
+        if self.beaver is not None and self.beaver < self.take:
+            return "beaver"
+        return "take" if self.take <= self.drop else "pass"
+
+    @property
+    def doubled(self) -> float:
+        """The value of doubling, against the best answer."""
+        return min(self.take, self.drop, self.take if self.beaver is None else self.beaver)
+
+    @property
+    def double(self) -> bool:
+        """Whether doubling is strictly better than not."""
+        return self.doubled > self.no_double
+
+    @property
+    def value(self) -> float:
+        return max(self.no_double, self.doubled)
+
+    def __str__(self) -> str:
+        too_good = self.no_double > self.drop and self.response == "pass"
+        return f"{'double' if self.double else 'too good' if too_good else 'no double'}, {self.response}"
+
+
+def _money_column(stakes: Stakes) -> str:
+    if stakes.owner != "centred":
+        return "cube_owned" if stakes.owner == "mover" else "cube_opponent"
+    if stakes.jacoby:
+        return "jacoby_beaver_centred" if stakes.beavers else "jacoby_centred"
+    return "cube_centred"
+
+
+def _unsolved(reader: Reader, score: Score) -> NotSolvedError:
+    columns = 2 * sum(1 for _ in match.cube_states(score))
+    seconds = columns * index.position_count(reader.checkers) * _SECONDS_PER_COLUMN_AND_POSITION
+    megabytes = columns * 8e-6 * index.side_count(reader.checkers) ** 2
+    return NotSolvedError(
+        f"{score} is not solved in {reader.files.name}. Its tables take about {seconds + 5:,.0f} seconds on "
+        f"two cores and up to {megabytes + 1:,.0f} MB of disk, once the shorter scores' match equities are "
+        f"known. Run: {reader.solve_command(score.flags())}"
+    )
+
+
+class Valuation:
+    """The values of positions for one set of stakes, or with no cube at all if `stakes` is None."""
+
+    def __init__(self, reader: Reader, stakes: Stakes | None) -> None:
+        self._reader = reader
+        self.stakes = stakes
+        self._equities: match.MatchEquities = {}
+        if stakes is None or stakes.score is None:
+            self._term = Term(_money_column(stakes) if stakes else "equity")
+        elif (equities := reader.match_equities(stakes.score)) is not None:
+            self._equities = equities
+            self._term = match.reading(equities, stakes).chance
+        else:
+            raise _unsolved(reader, stakes.score)
+        reader.column(self._term.column)
+        self._total = 1.0 if stakes and stakes.score else 0.0
+        self._live = stakes is not None and match.cube_is_live(stakes)
+
+    @cached_property
+    def opposite(self) -> Valuation:
+        """The same stakes with the other side on roll."""
+        return Valuation(self._reader, self.stakes and self.stakes.swapped())
+
+    @cached_property
+    def _taken(self) -> Valuation:
+        assert self.stakes
+        return Valuation(self._reader, self.stakes.doubled())
+
+    def points(self, points: int) -> float:
+        """What it is worth to win `points` times the cube (negative: to lose them)."""
+        if self.stakes and self.stakes.score:
+            return match.chance_after(self._equities, self.stakes.score, points * self.stakes.cube)
+        return float(points)
+
+    def _no_double(self, mover: int, opponent: int) -> float:
+        return self._reader.cell(self._term.column, mover, opponent) * self._term.scale + self._term.offset
+
+    def _cube_action(self, mover: int, opponent: int) -> CubeAction:
+        assert self.stakes
+        taken = self._taken._no_double(mover, opponent)
+        return CubeAction(
+            self._no_double(mover, opponent),
+            taken if self.stakes.score else 2 * taken,
+            self.points(1),
+            4 * taken if self.stakes.beavers else None,
+        )
+
+    def no_double(self, position: Position) -> float:
+        """The value for the side on roll, before it rolls, if it does not double this turn."""
+        return self._no_double(*index.cell(position))
+
+    def cube_action(self, position: Position) -> CubeAction | None:
+        """The cube decision of the side on roll, or None if the rules give it none."""
+        if self.stakes is None or not self.stakes.may_double or position.finished:
+            return None
+        return self._cube_action(*index.cell(position))
+
+    def before_roll(self, mover: Side, opponent: Side) -> float:
+        """The value for the side on roll, with the best cube action."""
+        cell = index.rank(mover), index.rank(opponent)
+        if self._live and mover[0] != OFF and opponent[0] != OFF:
+            return self._cube_action(*cell).value
+        return self._no_double(*cell)
+
+    def after_play(self, mover: Side, opponent: Side) -> float:
+        """The mover's value of ending its turn with the checkers so."""
+        return self._total - self.opposite.before_roll(opponent, mover)

@@ -1,0 +1,1 @@
+"""The game itself: slow, obvious, and the yardstick for every kernel."""

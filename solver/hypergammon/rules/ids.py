@@ -1,0 +1,287 @@
+"""GNU Backgammon's IDs and eXtreme Gammon's XGIDs, in and out.
+
+Neither says how many checkers a side has: those that are not on the board are taken to be off.
+"""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hypergammon.errors import InputError
+from hypergammon.rules.dice import Roll
+from hypergammon.rules.drawing import board_svg, board_text
+from hypergammon.rules.notation import check_length, parse_position, parse_roll
+from hypergammon.rules.position import BAR, OFF, Position, Side, check_checkers
+from hypergammon.rules.stakes import Owner, Score, Stakes
+
+_BASE64 = "[A-Za-z0-9+/]"
+_GNUBG = re.compile(
+    rf"(?:gnu ?bg ?id|(?:gnu backgammon\s+)?position id)?[\s:=]*({_BASE64}{{14}})"
+    rf"(?:[\s:]+(?:match id[\s:]*)?({_BASE64}{{12}}))?",
+    re.IGNORECASE,
+)
+_XGID = re.compile(
+    r"(?P<board>[-a-pA-P]{26})(?::(?P<cube>\d\d?):(?P<owner>-1|0|1):(?P<turn>-1|1):(?P<dice>\d\d|[DBRdbr])"
+    r":(?P<bottom>\d+):(?P<top>\d+):(?P<rules>[0-3]):(?P<length>\d+)(?::\d+)?)?",
+    re.ASCII,
+)
+_MATCH_ID_BITS = {
+    "cube": 4,
+    "owner": 2,
+    "player": 1,
+    "crawford": 1,
+    "state": 3,
+    "acting": 1,
+    "double_offered": 1,
+    "resignation": 2,
+    "high": 3,
+    "low": 3,
+    "length": 15,
+    "top": 15,
+    "bottom": 15,
+    "no_jacoby": 1,
+}
+_CENTRED, _PLAYING = 3, 1
+_XG_CUBE_LIMIT = 10
+
+
+@dataclass(frozen=True)
+class Situation:
+    """A position, with all else that an ID can carry."""
+
+    position: Position
+    stakes: Stakes | None = None
+    """None if only the checkers are known."""
+    roll: Roll | None = None
+    double_offered: bool = False
+    """Whether the side on roll has doubled. `stakes` still has the cube as it was before."""
+    player: int = 1
+    """Where the side on roll sits: 1 at the bottom, 0 at the top."""
+    won: tuple[int, int] | None = None
+    """The points won so far at the top and at the bottom. In a match, only the trailer's are used."""
+
+    def __post_init__(self) -> None:
+        if self.roll is not None:
+            object.__setattr__(self, "roll", parse_roll(self.roll))
+        if self.player not in (0, 1):
+            raise InputError(f"the player on roll is 0 (top) or 1 (bottom), not {self.player}.")
+        if self.double_offered and self.stakes and not self.stakes.may_double:
+            raise InputError("a double is on offer from a side that may not double.")
+        if self.double_offered and self.roll:
+            raise InputError("a double is on offer, so the dice have not been rolled yet.")
+
+    @staticmethod
+    def parse(text: str, checkers: int = 3) -> Situation:
+        """Read a position in plain text, a GNU Backgammon ID with or without its Match ID, or an XGID."""
+        return parse_situation(text, checkers)
+
+    @property
+    def gnubg_id(self) -> str:
+        return gnubg_id(self)
+
+    @property
+    def xgid(self) -> str:
+        return xgid(self)
+
+    def __str__(self) -> str:
+        return board_text(self.position, stakes=self.stakes, roll=self.roll)
+
+    def _repr_svg_(self) -> str:
+        return board_svg(self.position, stakes=self.stakes, roll=self.roll)
+
+    def _standing(self) -> tuple[int, int, int]:
+        """The match length (0 for money), and the points won at the top and at the bottom."""
+        score = self.stakes and self.stakes.score
+        if not score:
+            return 0, *(self.won or (0, 0))
+        top, bottom = (score.opponent_away, score.away) if self.player else (score.away, score.opponent_away)
+        length = max(top, bottom) + min(self.won or (0,))
+        return length, length - top, length - bottom
+
+
+def _encode(bits: int, size: int) -> str:
+    return base64.b64encode(bits.to_bytes(size, "little")).decode().rstrip("=")
+
+
+def _decode(text: str) -> int:
+    return int.from_bytes(base64.b64decode(text + "=" * (-len(text) % 4)), "little")
+
+
+def _position(mover: Sequence[int], opponent: Sequence[int], checkers: int) -> Position:
+    if max(len(mover), len(opponent)) > checkers:
+        raise InputError(
+            f"this ID has {len(mover)} checkers against {len(opponent)}, and this game has {checkers} a side."
+        )
+    return Position(*((*side, *(OFF,) * (checkers - len(side))) for side in (mover, opponent)))
+
+
+def _stakes(
+    cube: int, owner: int | None, player: int, length: int, won: tuple[int, int], **rules: bool
+) -> Stakes:
+    """The stakes from the view of `player`, where `owner` is a seat too."""
+    holder: Owner = "centred" if owner is None else "mover" if owner == player else "opponent"
+    if not length:
+        return Stakes(cube, holder, rules["jacoby"], rules["beavers"])
+    if max(won) >= length:
+        raise InputError(f"a score of {won[player]} to {won[1 - player]} is outside a match to {length}.")
+    # Some programs call the only game of a 1-point match the Crawford game.
+    score = Score(length - won[player], length - won[1 - player], rules["crawford"] and length > 1)
+    return Stakes(cube, holder, score=score)
+
+
+def position_id(position: Position) -> str:
+    """GNU Backgammon's Position ID: for each side and point, a 1 for each checker and then a 0."""
+    bits = count = 0
+    for first, side in ((0, position.opponent), (BAR, position.mover)):
+        for point in reversed(side):
+            if point != OFF:
+                bits |= 1 << (first + point - 1 + count)
+                count += 1
+    return _encode(bits, 10)
+
+
+def _read_position_id(text: str, checkers: int) -> Position:
+    runs = f"{_decode(text):080b}"[::-1].split("0")
+    if len(runs) <= 2 * BAR or any(runs[2 * BAR :]):
+        raise InputError(f"{text} is not a GNU Backgammon Position ID: its bits do not describe a board.")
+    opponent, mover = (
+        [point for point, run in enumerate(runs[first : first + BAR], 1) for _ in run] for first in (0, BAR)
+    )
+    return _position(mover, opponent, checkers)
+
+
+def gnubg_id(situation: Situation) -> str:
+    """`PositionID:MatchID`. With no stakes, the game is for money with a centred cube."""
+    stakes, player = situation.stakes or Stakes(), situation.player
+    length, top, bottom = situation._standing()
+    high, low = situation.roll or (0, 0)
+    fields = {
+        "cube": stakes.cube.bit_length() - 1,
+        "owner": {"centred": _CENTRED, "mover": player, "opponent": 1 - player}[stakes.owner],
+        "player": player,
+        "crawford": bool(stakes.score and stakes.score.crawford),
+        "state": _PLAYING,
+        "acting": player ^ situation.double_offered,
+        "double_offered": situation.double_offered,
+        "resignation": 0,
+        "high": high,
+        "low": low,
+        "length": length,
+        "top": top,
+        "bottom": bottom,
+        "no_jacoby": not stakes.jacoby,
+    }
+    bits = 0
+    for name, width in reversed(_MATCH_ID_BITS.items()):
+        if fields[name] >> width:
+            raise InputError("the cube or the score is too large for a GNU Backgammon ID.")
+        bits = bits << width | fields[name]
+    return f"{position_id(situation.position)}:{_encode(bits, 9)}"
+
+
+def _read_match_id(text: str, position: Position) -> Situation:
+    bits, fields = _decode(text), {}
+    for name, width in _MATCH_ID_BITS.items():
+        bits, fields[name] = divmod(bits, 1 << width)
+    if bits or fields["owner"] == 2 or fields["state"] > 4:
+        raise InputError(f"{text} is not a GNU Backgammon Match ID: its bits do not describe a game.")
+    player, won = fields["player"], (fields["top"], fields["bottom"])
+    if fields["state"] > _PLAYING and fields["length"]:
+        # The game is over, and the score is already the next one's.
+        return Situation(position, player=player)
+    stakes = _stakes(
+        1 << fields["cube"],
+        None if fields["owner"] == _CENTRED else fields["owner"],
+        player,
+        fields["length"],
+        won,
+        crawford=bool(fields["crawford"]),
+        jacoby=not fields["no_jacoby"],
+        beavers=False,
+    )
+    dice = fields["high"], fields["low"]
+    roll = parse_roll(dice) if any(dice) else None
+    return Situation(position, stakes, roll, bool(fields["double_offered"]), player, won)
+
+
+def _seated(position: Position, player: int) -> tuple[Side, Side]:
+    """The bottom side and the top side."""
+    return (position.mover, position.opponent) if player else (position.opponent, position.mover)
+
+
+def xgid(situation: Situation) -> str:
+    """The XGID, with its `XGID=`. With no stakes, the game is for money with a centred cube."""
+    stakes, turn = situation.stakes or Stakes(), 1 if situation.player else -1
+    bottom, top = _seated(situation.position, situation.player)
+    board = ["-"] * (BAR + 1)
+    for point in set(bottom) - {OFF}:
+        board[point] = chr(ord("A") + bottom.count(point) - 1)
+    for point in set(top) - {OFF}:
+        board[BAR - point] = chr(ord("a") + top.count(point) - 1)
+    length, top_won, bottom_won = situation._standing()
+    fields = (
+        "".join(board),
+        stakes.cube.bit_length() - 1,
+        {"centred": 0, "mover": turn, "opponent": -turn}[stakes.owner],
+        turn,
+        "D" if situation.double_offered else situation.roll or "00",
+        bottom_won,
+        top_won,
+        int(stakes.score.crawford) if stakes.score else stakes.jacoby + 2 * stakes.beavers,
+        length,
+        _XG_CUBE_LIMIT,
+    )
+    return "XGID=" + ":".join(map(str, fields))
+
+
+def _read_xgid(text: str, checkers: int) -> Situation:
+    fields = _XGID.fullmatch(text)
+    if not fields or text[0].isupper() or text[BAR].islower():
+        raise InputError(
+            f"{text!r} is not an XGID, which has a board of 26 characters and then nine numbers, "
+            f"as in {xgid(Situation(Position.start()))}."
+        )
+    board = list(enumerate(fields["board"]))
+    bottom = [at for at, mark in board if mark.isupper() for _ in range(ord(mark) - ord("A") + 1)]
+    top = [BAR - at for at, mark in board if mark.islower() for _ in range(ord(mark) - ord("a") + 1)]
+    player = int(fields["turn"] != "-1")
+    position = _position(bottom, top, checkers) if player else _position(top, bottom, checkers)
+    if fields["turn"] is None:
+        return Situation(position)
+    dice, rules, length = fields["dice"].upper(), int(fields["rules"]), int(fields["length"])
+    if dice in "BR":
+        raise InputError(
+            "this XGID is in the middle of a beaver: give the one from before the double, or after."
+        )
+    won = int(fields["top"]), int(fields["bottom"])
+    stakes = _stakes(
+        1 << int(fields["cube"]),
+        {"0": None, "1": 1, "-1": 0}[fields["owner"]],
+        player,
+        length,
+        won,
+        crawford=bool(rules & 1),
+        jacoby=bool(rules & 1),
+        beavers=bool(rules & 2),
+    )
+    roll = None if dice in ("00", "D") else parse_roll(dice)
+    return Situation(position, stakes, roll, dice == "D", player, won)
+
+
+def parse_situation(text: str, checkers: int) -> Situation:
+    check_checkers(checkers)
+    check_length(text, "position")
+    text = text.strip()
+    if labelled := re.match(r"xgid[\s=:]*|(?=[-a-z]{26})", text, re.IGNORECASE):
+        return _read_xgid(text[labelled.end() :], checkers)
+    if gnubg := _GNUBG.fullmatch(text):
+        position = _read_position_id(gnubg[1], checkers)
+        return _read_match_id(gnubg[2], position) if gnubg[2] else Situation(position)
+    if re.fullmatch(rf"(?=.*[A-Z]{{4}}){_BASE64}{{10,}}(:\S*)?", text):
+        raise InputError(
+            f"{text} is not a GNU Backgammon ID, which has 14 characters, then perhaps a colon and 12 more."
+        )
+    return Situation(parse_position(text, checkers))

@@ -1,0 +1,1 @@
+"""Named files in a folder or under an `s3://` prefix."""

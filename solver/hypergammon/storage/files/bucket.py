@@ -1,0 +1,116 @@
+"""Files under an `s3://` prefix. Each process takes the endpoint and keys from its own `AWS_*` variables."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+from obstore.exceptions import BaseError
+from obstore.store import S3Store
+
+from hypergammon.errors import InputError, StoreError
+from hypergammon.storage.files.folder import Bytes
+
+PATIENCE = timedelta(seconds=90)
+"""How long a server that has been working is retried, which is how long it may take to restart."""
+FIRST_PATIENCE = timedelta(seconds=5)
+"""The same before its first answer and once it has been given up, so that the fault is soon reported."""
+
+_SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+_ENDPOINTS = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
+_FORMS = {
+    **dict.fromkeys(_SECRETS, (r"[ -~]*", "one line of ASCII text")),
+    **dict.fromkeys(("AWS_REGION", "AWS_DEFAULT_REGION"), (r"[\w-]+", "a name such as us-east-1")),
+    **dict.fromkeys(_ENDPOINTS, (r"https?://[\w.:\[\]-]+(/[\w./-]*)?", "a URL such as http://HOST:8333")),
+}
+
+
+def _cause(error: Exception) -> str:
+    """The first line of the client's report, without any key that the server may have quoted."""
+    text = str(error).split("\n\nDebug source")[0]
+    if code := re.search(r"<Code>(\w+)</Code>", text):
+        return f"the server answered {code[1]}"
+    for name in _SECRETS:
+        text = text.replace(os.environ.get(name) or "\0", f"${name}")
+    if unheard := re.search(r"(https?://[^/\s]+).*error sending request", text):
+        text = f"no answer from {unheard[1]}"
+    text = text.partition("\n")[0].rstrip(".")
+    return text if "AWS_ACCESS_KEY_ID" in os.environ else f"{text} (AWS_ACCESS_KEY_ID is not set)"
+
+
+def _client(bucket: str, prefix: str, patience: timedelta) -> S3Store:
+    # The library answers a malformed setting with a Rust panic. No value is quoted: it may hold a key.
+    for name, (pattern, form) in _FORMS.items():
+        if name in os.environ and not re.fullmatch(pattern, os.environ[name], re.ASCII):
+            raise InputError(f"{name} must be {form}.")
+    plain = any(os.environ.get(name, "").startswith("http://") for name in _ENDPOINTS)
+    backoff: Any = {"init_backoff": timedelta(seconds=0.2), "max_backoff": timedelta(seconds=3), "base": 2}
+    return S3Store(
+        bucket,
+        prefix=prefix or None,
+        client_options={"allow_http": True} if plain and "AWS_ALLOW_HTTP" not in os.environ else None,
+        retry_config={"backoff": backoff, "max_retries": 1000, "retry_timeout": patience},
+    )
+
+
+class Bucket:
+    def __init__(self, url: str) -> None:
+        bucket, _, prefix = url[len("s3://") :].partition("/")
+        if not re.fullmatch(r"[\w.-]+", bucket, re.ASCII) or "?" in url:
+            raise InputError(
+                "an S3 location is s3://BUCKET/PATH. Keys go in the AWS_* variables, not the URL."
+            )
+        self.url = self.name = url
+        with self.reporting("open"):
+            self._hasty, self._patient = (
+                _client(bucket, prefix, each) for each in (FIRST_PATIENCE, PATIENCE)
+            )
+        self._working = False
+
+    @property
+    def s3(self) -> S3Store:
+        """The client for the next request, which goes inside `reporting`."""
+        return self._patient if self._working else self._hasty
+
+    @contextmanager
+    def reporting(self, action: str) -> Iterator[None]:
+        began = time.monotonic()
+        try:
+            yield
+        except (BaseError, OSError, ValueError) as error:
+            if time.monotonic() - began >= PATIENCE.total_seconds():
+                self._working = False
+            raise StoreError(f"cannot {action} {self.name}: {_cause(error)}.") from None
+        self._working = True
+
+    def read(self, key: str) -> Bytes | None:
+        with self.reporting("read"), suppress(FileNotFoundError):
+            return np.frombuffer(memoryview(self.s3.get(key).bytes()), np.uint8)
+        return None
+
+    def write(self, key: str, *parts: Any, durable: bool = False) -> None:
+        with self.reporting("write to"):
+            self.s3.put(key, b"".join(parts), use_multipart=False)
+
+    def _delete(self, prefix: str) -> None:
+        with self.reporting("delete from"), suppress(FileNotFoundError):
+            for batch in self.s3.list(prefix, chunk_size=1000):
+                self.s3.delete([item["path"] for item in batch])
+
+    def delete(self, prefix: str) -> None:
+        try:
+            self._delete(prefix)
+        except StoreError:  # The library does not repeat a bulk deletion that a restart has cut off.
+            self._delete(prefix)
+
+    def children(self, prefix: str = "") -> list[str]:
+        with self.reporting("read"):
+            listing = self.s3.list_with_delimiter(prefix or None)
+        paths = [*listing["common_prefixes"], *(item["path"] for item in listing["objects"])]
+        return sorted(path.rsplit("/", 1)[-1] for path in paths)

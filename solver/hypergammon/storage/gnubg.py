@@ -1,0 +1,90 @@
+"""GNU Backgammon's `hyperN.bd`.
+
+After a 40-byte header comes a 28-byte record for each pair of sides, legal or not, the side on roll first.
+A record is nine little-endian 24-bit fractions and a zero byte. gnubg ranks sides by their lowest checker
+where we go by the highest, so each of our rows is reordered and written at its own place in the file.
+"""
+
+from __future__ import annotations
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO
+
+import numpy as np
+
+from hypergammon.errors import InputError
+from hypergammon.model import index
+from hypergammon.model.tables import OUTCOMES, TABLE_OF
+from hypergammon.storage.files.shelf import open_shelf, remove_leftovers
+from hypergammon.storage.parquet.destination import check_outside, first_bytes, refusal
+from hypergammon.storage.streaming import s3_memory, spare_memory
+from hypergammon.storage.zarr.reader import Reader
+
+MOST_CHECKERS = 3
+MAGIC = b"gnubg-H"
+HEADER_BYTES = 40
+RECORD_BYTES = 28
+FULL_SCALE = 0xFFFFFF
+
+FIELDS = {
+    **dict.fromkeys(OUTCOMES.names, (0.0, 1.0)),
+    **dict.fromkeys(("cube_owned", "cube_centred", "jacoby_centred", "cube_opponent"), (-3.0, 3.0)),
+}
+"""The columns of a record, in order, and the range that each one's 24 bits span."""
+
+_RECORD = np.dtype((np.void, RECORD_BYTES))
+# Each field is written as 32 bits, in order, so the next one overwrites its zero top byte.
+_OVERLAPPING = np.dtype(
+    {"names": list(FIELDS), "formats": ["<u4"] * len(FIELDS), "offsets": list(range(0, 3 * len(FIELDS), 3))}
+)
+_ILLEGAL = np.void(bytes(15) + b"\xff\xff\x7f" * 4 + bytes(1))
+
+
+def _write_strip(reader: Reader, row: int, file: IO[bytes], lock: threading.Lock) -> None:
+    """Write the records of the movers in one row of chunks."""
+    points, edge = index.sides(reader.checkers), reader.edge
+    ours = np.lexsort(points.T)
+    theirs = np.argsort(ours)
+    strip = np.empty((edge, len(points)), _RECORD)
+    records = np.empty((edge, edge), _OVERLAPPING)
+    scaled = np.empty((edge, edge))
+    for number, left in enumerate(range(0, len(points), edge)):
+        for name, (least, most) in FIELDS.items():
+            scale = FULL_SCALE / (most - least)
+            np.multiply(reader.column(name).tile(row, number), scale, out=scaled)
+            scaled += 0.5 - least * scale
+            records[name] = scaled.clip(0, FULL_SCALE, out=scaled).astype(np.int32).view(np.uint32)
+        strip[:, left : left + edge] = records.view(_RECORD)
+    for mover, line in enumerate(strip, row * edge):
+        line[~index.legal(reader.checkers, slice(mover, mover + 1))[0]] = _ILLEGAL
+        reordered = line.take(ours)
+        with lock:
+            file.seek(HEADER_BYTES + int(theirs[mover]) * line.nbytes)
+            file.write(reordered.view(np.uint8).data)
+
+
+def write_gnubg(reader: Reader, out: str, memory: int | None = None) -> None:
+    """Write the database. `memory` is the bytes that may be used above what the process holds."""
+    if reader.checkers > MOST_CHECKERS:
+        raise InputError(
+            f"GNU Backgammon plays hypergammon with up to {MOST_CHECKERS} checkers, "
+            f"and {reader.files.name} has {reader.checkers}."
+        )
+    reader.require(TABLE_OF[name] for name in FIELDS)
+    sides = index.side_count(reader.checkers)
+    per_thread = reader.edge * (sides * RECORD_BYTES + reader.edge * 80)
+    fixed = 10_000_000 + s3_memory(reader.files.url, out)
+    threads = min(2, spare_memory(memory, fixed, per_thread, "this export") // per_thread)
+    check_outside(reader.files, out)
+    shelf, name = open_shelf(out)
+    if (kind := shelf.kind(name)) not in ("file", None):
+        raise refusal(out, f"it is a {kind}, and this export puts a file there")
+    if kind and not MAGIC.startswith(first_bytes(shelf, name, len(MAGIC))):
+        raise refusal(out, "a file is already there, and is not a GNU Backgammon hypergammon database")
+    shelf.check_writable()
+    remove_leftovers(shelf, name)
+    lock = threading.Lock()
+    with shelf.writing(name) as file, ThreadPoolExecutor(threads) as pool:
+        file.write((MAGIC + b"%d" % reader.checkers).ljust(HEADER_BYTES - 1, b"x") + b"\n")
+        list(pool.map(lambda row: _write_strip(reader, row, file, lock), range(sides // reader.edge)))

@@ -1,0 +1,50 @@
+"""What a Parquet export says about itself, as JSON in its metadata.
+
+It holds only what decides the values, so that two solves with the same digests export the same bytes.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+import msgspec
+import pyarrow as pa
+
+from hypergammon.rules.position import MAX_CHECKERS
+from hypergammon.storage.parquet.rows import point_columns
+
+FORMAT_VERSION = 1
+METADATA_KEY = b"hypergammon"
+
+
+class Solved(msgspec.Struct, frozen=True):
+    sha256: str
+    tolerance: Annotated[float, msgspec.Meta(ge=0)]
+    extrapolation: bool
+    algorithm: int
+
+
+class Description(msgspec.Struct, frozen=True):
+    format_version: int
+    package_version: str
+    checkers: Annotated[int, msgspec.Meta(ge=1, le=MAX_CHECKERS)]
+    rows: int
+    view: str
+    rules: dict[str, str]
+    value_type: Literal["float64", "float32"]
+    columns: dict[str, str]
+    """The meaning of each value column, in the file's order."""
+    tables: dict[str, Solved]
+    """The tables that the columns come from, and those that they were solved from."""
+
+    def schema(self) -> pa.Schema:
+        fields = [
+            *((name, pa.uint8()) for name in point_columns(self.checkers)),
+            ("position_id", pa.string()),
+            ("finished", pa.bool_()),
+            *((name, pa.type_for_alias(self.value_type)) for name in self.columns),
+        ]
+        return pa.schema(
+            [pa.field(name, kind, nullable=False) for name, kind in fields],
+            {METADATA_KEY: msgspec.json.encode(self)},
+        )

@@ -1,0 +1,136 @@
+"""Reading an exported dataset back, trusting nothing in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from hypergammon.errors import DamagedError, StoreError
+from hypergammon.model import index
+from hypergammon.model.tables import COLUMNS, TABLE_OF, with_needs
+from hypergammon.storage.files.shelf import Shelf
+from hypergammon.storage.parquet import rows
+from hypergammon.storage.parquet.arrays import to_floats
+from hypergammon.storage.parquet.checksums import PART
+from hypergammon.storage.parquet.description import FORMAT_VERSION, METADATA_KEY, Description
+from hypergammon.storage.zarr.chunks import Floats
+
+_BATCH_ROWS = 1 << 15
+
+
+class _Version(msgspec.Struct):
+    format_version: int
+
+
+def data_files(shelf: Shelf, name: str) -> list[str]:
+    """The keys of the Parquet file at `name`, or of the parts in that folder; none if there are none."""
+    kind = shelf.kind(name)
+    if kind == "folder":
+        return [f"{name}/{part}" for part in shelf.children(name) if PART.fullmatch(part)]
+    return [name] if kind == "file" else []
+
+
+class Dataset:
+    """Parquet files whose metadata, types and number of rows are those of one whole export."""
+
+    def __init__(self, shelf: Shelf, keys: Sequence[str], location: str) -> None:
+        self.shelf, self.keys, self.location = shelf, keys, location
+        found = 0
+        for key in keys:
+            with self._open(key) as file:
+                description = self._described(key, file.schema_arrow)
+                found += file.metadata.num_rows
+            if key == keys[0]:
+                self.description = description
+            elif description != self.description:
+                raise self.damaged(f"{key} and {keys[0]} are parts of different exports")
+        self.checkers = self.description.checkers
+        if found != (expected := index.position_count(self.checkers)):
+            raise self.damaged(
+                f"it has {found:,} rows, and the {self.checkers}-checker game has {expected:,}"
+            )
+
+    def damaged(self, fault: str) -> DamagedError:
+        return DamagedError(f"{self.location} is damaged: {fault}.")
+
+    @contextmanager
+    def _open(self, key: str) -> Iterator[pq.ParquetFile]:
+        with self.shelf.reading(key) as file:
+            try:
+                yield pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
+            except (pa.ArrowException, OSError, UnicodeError) as error:
+                cause = str(error).strip().partition("\n")[0].rstrip(".")[:200]
+                raise DamagedError(f"{key} is damaged, or is not a Parquet file: {cause}.") from None
+
+    def _described(self, key: str, schema: pa.Schema) -> Description:
+        text = (schema.metadata or {}).get(METADATA_KEY)
+        if text is None:
+            raise StoreError(
+                f"{key} is Parquet, but not as `hypergammon export` wrote it: it has no description."
+            )
+        try:
+            if (version := msgspec.json.decode(text, type=_Version).format_version) > FORMAT_VERSION:
+                raise StoreError(
+                    f"{self.location} has format version {version}, and this release reads up to "
+                    f"{FORMAT_VERSION}. Upgrade hypergammon."
+                )
+            description = msgspec.json.decode(text, type=Description)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise self.damaged(f"its description cannot be read ({error})") from None
+        names = description.columns
+        if (
+            not names
+            or not names.keys() <= COLUMNS.keys()
+            or any(
+                table.name not in description.tables for table in with_needs(map(TABLE_OF.__getitem__, names))
+            )
+        ):
+            raise self.damaged("its description does not list known columns and their tables")
+        described = description.schema()
+        if (schema.names, schema.types) != (described.names, described.types):
+            raise self.damaged("its columns are not those of its description")
+        return description
+
+    def _batches(self, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        for key in self.keys:
+            with self._open(key) as file:
+                # Asked for all row groups at once, pyarrow keeps every one that it has read.
+                for group in range(file.num_row_groups):
+                    yield from file.iter_batches(_BATCH_ROWS, [group], names, use_threads=False)
+
+    def blocks(self, names: Sequence[str]) -> Iterator[tuple[rows.Block, pa.Table]]:
+        """These columns for each block of movers in turn, however the file itself is grouped."""
+        batches = self._batches(names)
+        held: list[pa.RecordBatch] = []
+        for block in rows.blocks(self.checkers):
+            count = int(np.count_nonzero(block.legal))
+            while sum(map(len, held)) < count:
+                if (batch := next(batches, None)) is None:
+                    raise self.damaged("it holds fewer rows than it says")
+                held.append(batch)
+            table = pa.Table.from_batches(held)
+            for name in names:
+                if table[name].null_count:
+                    raise self.damaged(f"{name} has missing values")
+            yield block, table.slice(0, count)
+            held = table.slice(count).to_batches()
+
+    def cells(self, names: Sequence[str], movers: index.Ranks, opponents: index.Ranks) -> dict[str, Floats]:
+        """The values of these columns at these pairs of ranks, in one pass."""
+        order = np.argsort(movers)
+        firsts = np.concatenate(
+            [[0], np.bincount(movers, minlength=index.side_count(self.checkers)).cumsum()]
+        )
+        values = {name: np.empty(len(order)) for name in names}
+        for block, table in self.blocks(names):
+            wanted = order[firsts[block.movers.start] : firsts[block.movers.stop]]
+            counted = np.cumsum(block.legal, dtype=np.int32).reshape(block.legal.shape)
+            places = counted[movers[wanted] - block.movers.start, opponents[wanted]] - 1
+            for name in names:
+                values[name][wanted] = to_floats(table[name])[places]
+        return values

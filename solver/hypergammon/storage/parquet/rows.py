@@ -1,0 +1,123 @@
+"""The rows of the dataset, how they are grouped, and the columns that say which position each row is."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hypergammon.model import index
+from hypergammon.rules.position import BAR, OFF
+
+GROUP_CELLS = 1 << 17
+"""The most cells of the table that a row group covers, unless a single mover has more."""
+
+ID_CHARS = 14
+_ID = np.dtype([("head", np.uint32), ("tail", f"S{ID_CHARS - 4}")])
+
+
+def point_columns(checkers: int) -> list[str]:
+    return [f"{side}_{place}" for side in ("mover", "opponent") for place in range(1, checkers + 1)]
+
+
+def key_columns(checkers: int) -> list[str]:
+    return [*point_columns(checkers), "position_id", "finished"]
+
+
+def row_groups(checkers: int) -> list[slice]:
+    """The movers' ranks in each row group.
+
+    Readers skip a group by the least and greatest value of each column. So the movers of a group agree on
+    their first few points, span a range of the next, and take every value of the rest: then the ranges of
+    no other group admit any of them.
+    """
+    points = index.sides(checkers)
+    most = max(1, GROUP_CELLS // len(points))
+
+    def split(start: int, stop: int, place: int) -> Iterator[slice]:
+        steps = np.flatnonzero(np.diff(points[start:stop, place])) + start + 1
+        for first, last in pairwise([start, *steps.tolist(), stop]):
+            if last - start > most and first > start:
+                yield slice(start, first)
+                start = first
+            if last - first > most:
+                yield from split(first, last, place + 1)
+                start = last
+        if start < stop:
+            yield slice(start, stop)
+
+    return list(split(0, len(points), 0))
+
+
+class Block(NamedTuple):
+    """The rows of one row group: the `legal` cells of these movers."""
+
+    movers: slice
+    legal: NDArray[np.bool_]
+
+    def cell(self, row: int) -> tuple[int, int]:
+        mover, opponent = np.argwhere(self.legal)[row].tolist()
+        return self.movers.start + mover, opponent
+
+
+def blocks(checkers: int) -> Iterator[Block]:
+    return (Block(movers, index.legal(checkers, movers)) for movers in row_groups(checkers))
+
+
+@cache
+def _id_bits(checkers: int) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+    """Every side's half of a Position ID, and its length: for each point, a 1 for each checker, then a 0."""
+    points = index.sides(checkers)[:, ::-1].astype(np.uint64)
+    in_play = (points != OFF).astype(np.uint64)
+    places = (points + np.cumsum(in_play, axis=1) - np.uint64(2)) * in_play
+    return (in_play << places).sum(axis=1), in_play.sum(axis=1) + np.uint64(BAR)
+
+
+def _encoded_ids(checkers: int, movers: index.Ranks, opponents: index.Ranks) -> NDArray[np.bytes_]:
+    """GNU Backgammon's Position IDs for these pairs of ranks: the opponent's bits, then the mover's."""
+    bits, lengths = _id_bits(checkers)
+    joined = bits[opponents] | bits[movers] << lengths[opponents]
+    # Five checkers a side need 60 of the 80 bits. With 12 bytes each, IDs start on a base64 boundary.
+    padded = np.zeros(joined.size, [("bits", "<u8"), ("padding", "<u4")])
+    padded["bits"] = joined.ravel()
+    return np.frombuffer(base64.b64encode(padded.data), "S16").astype(f"S{ID_CHARS}")
+
+
+@cache
+def _id_heads(checkers: int) -> tuple[NDArray[np.uint32], index.Ranks, index.Ranks]:
+    """For every opponent, the first four characters of an ID, and its kind; then an opponent of each kind.
+
+    Those characters are the first 24 bits, all the opponent's. The other ten are the same for a whole kind
+    of opponents, and there are few kinds, so a mover's row needs only a few IDs encoded.
+    """
+    bits, lengths = _id_bits(checkers)
+    _, examples, kinds = np.unique(bits >> 24 << 8 | lengths, return_index=True, return_inverse=True)
+    everyone = np.arange(len(bits))
+    return _encoded_ids(checkers, everyone * 0, everyone).view(_ID)["head"].copy(), kinds, examples
+
+
+def keys(checkers: int, block: Block) -> dict[str, NDArray[Any]]:
+    """The key columns of a block's rows."""
+    movers, legal = block
+    points = index.sides(checkers)
+    ranks = np.arange(movers.start, movers.stop)
+    counts = np.count_nonzero(legal, axis=1)
+    opponents = np.broadcast_to(np.arange(len(points)), legal.shape)[legal]
+
+    heads, kinds, examples = _id_heads(checkers)
+    tails = _encoded_ids(checkers, ranks[:, None], examples[None, :])
+    ids = tails.take(np.repeat(np.arange(0, len(tails), len(examples)), counts) + kinds.take(opponents))
+    ids.view(_ID)["head"] = heads.take(opponents)
+
+    columns: list[NDArray[Any]] = [
+        *(np.repeat(column, counts) for column in points[movers].T),
+        *(column.take(opponents) for column in points.T),
+        ids,
+        np.repeat(ranks == 0, counts) | (opponents == 0),
+    ]
+    return dict(zip(key_columns(checkers), columns, strict=True))

@@ -1,0 +1,218 @@
+"""Writing the Parquet dataset, a row group at a time."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from hypergammon.errors import HypergammonError, InputError
+from hypergammon.model import index
+from hypergammon.model.tables import COLUMNS, CUBELESS, TABLE_OF, TABLES, with_needs
+from hypergammon.storage.files.shelf import Shelf, aside, open_shelf, remove_leftovers
+from hypergammon.storage.parquet import rows
+from hypergammon.storage.parquet.arrays import to_arrow
+from hypergammon.storage.parquet.card import card
+from hypergammon.storage.parquet.checksums import (
+    CARD,
+    CHECKSUMS,
+    file_sha256,
+    format_checksums,
+    part_name,
+    read_text,
+)
+from hypergammon.storage.parquet.description import FORMAT_VERSION, Description, Solved
+from hypergammon.storage.parquet.destination import check_destination, check_outside, in_parts
+from hypergammon.storage.streaming import RowWindow, s3_memory, spare_memory
+from hypergammon.storage.threads import ahead
+from hypergammon.storage.zarr.reader import Reader
+from hypergammon.version import __version__
+
+log = logging.getLogger("hypergammon")
+
+GROUPS_IN_A_PART = 64
+
+VIEW = (
+    "Every value is for the side on roll (the mover), before it rolls. Each side counts points from its own "
+    "view: 25 is the bar, 0 is off, and one side's point p is the other's 25 - p."
+)
+RULES = {
+    "moves": "As in backgammon. A checker on the bar enters first, two checkers block a point, and doubles "
+    "play four times. As many dice as possible must be played, and the higher if only one can be.",
+    "opening": "Each side rolls one die, and ties are rolled again, so the first play is never a double.",
+    "scoring": "A win is 1 point, or 2 (a gammon) if the loser has borne off none, or 3 (a backgammon) if "
+    "it also has a checker on the bar or on its 19 to 24. With both sides off, the mover has lost 1.",
+}
+
+
+def _chosen(reader: Reader, columns: Sequence[str] | None) -> list[str]:
+    if columns is None:
+        if not reader.columns:
+            reader.require([TABLES[name] for name in reader.manifest.tables if name in TABLES] or [CUBELESS])
+        return list(reader.columns)
+    wanted = {name.strip().lower().replace("-", "_") for name in columns} - {
+        "",
+        *rows.key_columns(reader.checkers),
+    }
+    if not wanted <= COLUMNS.keys() or not wanted:
+        fault = (
+            f"there is no column {min(wanted - COLUMNS.keys())[:40]!r}" if wanted else "no values are chosen"
+        )
+        raise InputError(f"{fault}. Choose from {', '.join(COLUMNS)}.")
+    return [name for name in COLUMNS if name in wanted]
+
+
+def describe(reader: Reader, columns: Sequence[str] | None = None, float32: bool = False) -> Description:
+    names = _chosen(reader, columns)
+    reader.require(TABLE_OF[name] for name in names)
+    tables = with_needs(TABLE_OF[name] for name in names)
+    solved = {}
+    for table, finished in zip(tables, reader.require(tables), strict=True):
+        entry = reader.manifest.tables[table.name]
+        solved[table.name] = Solved(finished.sha256, finished.tolerance, entry.extrapolation, entry.algorithm)
+    return Description(
+        format_version=FORMAT_VERSION,
+        package_version=__version__,
+        checkers=reader.checkers,
+        rows=index.position_count(reader.checkers),
+        view=VIEW,
+        rules=RULES,
+        value_type="float32" if float32 else "float64",
+        columns={name: COLUMNS[name].meaning for name in names},
+        tables=solved,
+    )
+
+
+def _batches(description: Description, windows: dict[str, RowWindow]) -> Iterator[pa.RecordBatch]:
+    schema = description.schema()
+    for block in rows.blocks(description.checkers):
+        keys = rows.keys(description.checkers, block).values()
+        values = [
+            window.values(block).astype(description.value_type, copy=False) for window in windows.values()
+        ]
+        yield pa.RecordBatch.from_arrays([to_arrow(column) for column in (*keys, *values)], schema=schema)
+
+
+class _Spool(io.RawIOBase):
+    """A file that hands on what has been written to it."""
+
+    def __init__(self) -> None:
+        self.blocks: list[bytes] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, block: Any) -> int:
+        self.blocks.append(block)
+        return len(block)
+
+    def drain(self) -> list[bytes]:
+        blocks, self.blocks = self.blocks, []
+        return blocks
+
+
+def _encoded(description: Description, batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
+    """The bytes of one Parquet file, with a row group for each batch."""
+    points = rows.point_columns(description.checkers)
+    spool = _Spool()
+    with pq.ParquetWriter(
+        spool,
+        description.schema(),
+        compression="zstd",
+        compression_level=1,
+        use_dictionary=False,
+        write_statistics=points,
+        write_page_checksum=True,
+        write_batch_size=1 << 14,
+        sorting_columns=[pq.SortingColumn(number) for number in range(len(points))],
+    ) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+            yield from spool.drain()
+    yield from spool.drain()
+
+
+def _put(shelf: Shelf, key: str, blocks: Iterable[bytes]) -> str:
+    """Write a file, and return its sha256."""
+    digest = hashlib.sha256()
+
+    def hashed() -> Iterator[bytes]:
+        for block in blocks:
+            digest.update(block)
+            yield block
+
+    shelf.put(key, hashed())
+    return digest.hexdigest()
+
+
+def _parts(checkers: int) -> list[str]:
+    return [part_name(number) for number, _ in enumerate(rows.row_groups(checkers)[::GROUPS_IN_A_PART])]
+
+
+def _windows(reader: Reader, out: str, description: Description, memory: int | None) -> dict[str, RowWindow]:
+    count = len(description.columns)
+    # The keys and the encoder, two chunks being read, and each column's share of the row groups on their way.
+    fixed = (
+        45_000_000 + 16 * reader.edge**2 + 12 * rows.GROUP_CELLS * count + s3_memory(reader.files.url, out)
+    )
+    spare = spare_memory(memory, fixed, count * RowWindow.least_memory(reader.checkers), "this export")
+    return {name: RowWindow(reader.column(name), spare // count) for name in description.columns}
+
+
+def write_parquet(
+    reader: Reader,
+    out: str,
+    columns: Sequence[str] | None = None,
+    float32: bool = False,
+    memory: int | None = None,
+) -> None:
+    """Export `columns` (by default every finished money column), then write the card and the checksums.
+
+    `memory` is the bytes that may be used above what the process holds. It does not change the output.
+    """
+    description = describe(reader, columns, float32)
+    windows = _windows(reader, out, description, memory)
+    check_outside(reader.files, out)
+    check_destination(out, reader.checkers)
+    shelf, name = open_shelf(out)
+    remove_leftovers(shelf, name)
+    digests = {}
+    with ahead(_batches(description, windows)) as batches:
+        if in_parts(reader.checkers):
+            staged, parts = aside(name), _parts(reader.checkers)
+            try:
+                for number, part in enumerate(parts, 1):
+                    blocks = _encoded(description, islice(batches, GROUPS_IN_A_PART))
+                    digests[f"{name}/{part}"] = _put(shelf, f"{staged}/{part}", blocks)
+                    log.info("%s: part %d of %d", out, number, len(parts))
+                shelf.remove(name + CHECKSUMS)
+                shelf.replace_folder(name, staged)
+            finally:
+                with suppress(HypergammonError):
+                    shelf.remove(staged)
+        else:
+            digests[name] = _put(shelf, name, _encoded(description, batches))
+    digests[name + CARD] = _put(shelf, name + CARD, [card(description).encode()])
+    shelf.put(name + CHECKSUMS, [format_checksums(digests).encode()])
+
+
+def is_current(reader: Reader, out: str) -> bool:
+    """Whether `out` is the whole float64 export of the store, undamaged, with its card and checksums."""
+    shelf, name = open_shelf(out)
+    # The card quotes the digest of every table, and the checksum file ties the card to the data.
+    if not reader.columns or read_text(shelf, name + CARD) != card(describe(reader)):
+        return False
+    keys = [f"{name}/{part}" for part in _parts(reader.checkers)] if in_parts(reader.checkers) else [name]
+    keys.append(name + CARD)
+    if any(shelf.kind(key) != "file" for key in keys):
+        return False
+    return read_text(shelf, name + CHECKSUMS) == format_checksums(
+        {key: file_sha256(shelf, key) for key in keys}
+    )

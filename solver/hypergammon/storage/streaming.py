@@ -1,0 +1,78 @@
+"""Going through stored columns in order, in a bounded amount of memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+
+from hypergammon.errors import InputError
+from hypergammon.model import index
+from hypergammon.storage.files.folder import is_s3
+from hypergammon.storage.parquet.rows import Block, blocks
+from hypergammon.storage.zarr.chunks import CHUNK_SIDES, Floats, StoredColumn
+
+DEFAULT_MEMORY = 600_000_000
+"""What an export or a check may use when it is given no limit. Small tables use much less."""
+
+
+def s3_memory(*locations: str) -> int:
+    """What the S3 client and its buffers take, if any of these locations needs them."""
+    return 45_000_000 if any(map(is_s3, locations)) else 0
+
+
+def spare_memory(memory: int | None, fixed: int, least: int, job: str) -> int:
+    """The bytes that `memory` leaves beside a job's `fixed` needs, or an error if that is under `least`."""
+    if memory is None:
+        return max(DEFAULT_MEMORY - fixed, least)
+    if memory < fixed + least:
+        lacking = ceil((fixed + least - memory) / 1e6)
+        raise InputError(f"--memory is too small for {job}: raise it by at least {lacking} MB.")
+    return memory - fixed
+
+
+class RowWindow:
+    """A window of whole rows that moves down a stored column.
+
+    It is as tall as a chunk if `memory` allows. If not, each chunk is read once for each window on it.
+    """
+
+    def __init__(self, column: StoredColumn, memory: int) -> None:
+        self.column = column
+        self.edge = CHUNK_SIDES[column.checkers]
+        sides = index.side_count(column.checkers)
+        passes = ceil(self.edge / max(1, memory // (8 * sides)))
+        self.rows = np.empty((ceil(self.edge / passes), sides))
+        self.start = self.stop = 0
+
+    @staticmethod
+    def least_memory(checkers: int) -> int:
+        """Enough to read no chunk more than 40 times."""
+        return ceil(CHUNK_SIDES[checkers] / 40) * 8 * index.side_count(checkers)
+
+    def _move_to(self, start: int) -> None:
+        row, top = divmod(start, self.edge)
+        height = min(len(self.rows), self.edge - top)
+        for number, left in enumerate(self.column.edges[:-1]):
+            self.rows[:height, left : left + self.edge] = self.column.tile(row, number)[top : top + height]
+        self.start, self.stop = start, start + height
+
+    def values(self, block: Block) -> Floats:
+        """The values of a block's rows, with −0.0 as 0.0."""
+        movers, legal = block
+        pieces = []
+        at = movers.start
+        while at < movers.stop:
+            if not self.start <= at < self.stop:
+                self._move_to(at)
+            stop = min(self.stop, movers.stop)
+            rows = self.rows[at - self.start : stop - self.start]
+            pieces.append(rows[legal[at - movers.start : stop - movers.start]])
+            at = stop
+        values = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
+        values += 0.0
+        return values
+
+    def blocks(self) -> Iterator[tuple[Block, Floats]]:
+        return ((block, self.values(block)) for block in blocks(self.column.checkers))

@@ -1,0 +1,104 @@
+"""A stored column: an n × n zarr array of float64, read and written a whole chunk at a time.
+
+A chunk file is what zarr's `bytes` and `crc32c` codecs make: the values, then their checksum. It is read
+directly, because zarr would take a missing chunk for its fill value and a swapped one for the right one.
+Here every read is checked against the digest that the manifest has for that place.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import google_crc32c
+import numpy as np
+from numpy.typing import NDArray
+
+from hypergammon.errors import DamagedError
+from hypergammon.model import index
+from hypergammon.storage.files.folder import Files, open_files
+
+Floats = NDArray[np.float64]
+
+CHUNK_SIDES = {1: 13, 2: 117, 3: 273, 4: 819, 5: 819}
+"""The edge of a chunk, for each number of checkers. Each divides the number of sides."""
+
+_CRC_BYTES = 4
+_DIGEST_CHARS = 16
+
+
+def chunk_edges(checkers: int) -> tuple[int, ...]:
+    return tuple(range(0, index.side_count(checkers) + 1, CHUNK_SIDES[checkers]))
+
+
+def _digest(*parts: Any) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()[:_DIGEST_CHARS]
+
+
+def write_chunk(files: Files, path: str, row: int, column: int, values: NDArray[Any]) -> str:
+    """Store one chunk durably, and return its digest."""
+    data = values.astype("<f8", copy=False).tobytes()
+    crc = google_crc32c.value(data).to_bytes(_CRC_BYTES, "little")
+    files.write(f"{path}/c/{row}/{column}", data, crc, durable=True)
+    return _digest(data, crc)
+
+
+@dataclass(frozen=True)
+class StoredColumn:
+    url: str
+    checkers: int
+    path: str
+    digests: str
+    """The digests of the chunks, row by row, end to end."""
+
+    @property
+    def edges(self) -> tuple[int, ...]:
+        return chunk_edges(self.checkers)
+
+    row_edges = column_edges = edges
+
+    def tile(self, row: int, column: int) -> Floats:
+        """One chunk, checked."""
+        edge = CHUNK_SIDES[self.checkers]
+        key = f"{self.path}/c/{row}/{column}"
+        data = open_files(self.url).read(key)
+        at = (row * (index.side_count(self.checkers) // edge) + column) * _DIGEST_CHARS
+        size = edge * edge * 8 + _CRC_BYTES
+        if data is None:
+            fault = "is missing"
+        elif len(data) != size:
+            fault = f"has {len(data):,} bytes, not {size:,}"
+        elif _digest(data) != self.digests[at : at + _DIGEST_CHARS]:
+            fault = "does not match its digest (it was changed, or swapped with another)"
+        else:
+            return data[:-_CRC_BYTES].view("<f8").reshape(edge, edge)
+        raise DamagedError(f"{self.url} is damaged: the chunk {key} {fault}.")
+
+    def strips(self) -> Iterator[tuple[slice, Floats]]:
+        """The whole column, a row of chunks at a time: the movers' ranks, and their rows."""
+        edges = self.edges
+        for row in range(len(edges) - 1):
+            strip = np.empty((edges[1], edges[-1]))
+            for column in range(len(edges) - 1):
+                strip[:, edges[column] : edges[column + 1]] = self.tile(row, column)
+            yield slice(edges[row], edges[row + 1]), strip
+
+    def legal_values(self) -> Iterator[Floats]:
+        """The values of the legal positions in the Parquet file's order, with −0.0 as 0.0."""
+        for movers, strip in self.strips():
+            for mover, row in enumerate(strip, movers.start):
+                yield row[index.legal(self.checkers, slice(mover, mover + 1))[0]] + 0.0
+
+
+def table_digest(columns: Iterable[StoredColumn]) -> str:
+    """The `sha256` of a table: its columns in order, as little-endian float64 over the legal positions."""
+    digest = hashlib.sha256()
+    for column in columns:
+        for values in column.legal_values():
+            digest.update(values.astype("<f8", copy=False).data)
+    return digest.hexdigest()

@@ -1,0 +1,158 @@
+"""The manifest: all that a store says about itself.
+
+It lives in the attributes of the zarr group, so that one atomic write of `zarr.json` publishes a
+checkpoint or a finished table. Files that it does not name mean nothing.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from typing import Any
+
+import msgspec
+
+from hypergammon.errors import DamagedError, StoreError
+from hypergammon.model.history import Sweep
+from hypergammon.rules.stakes import Score
+from hypergammon.storage.files.folder import Files
+from hypergammon.storage.zarr.chunks import StoredColumn
+
+FORMAT_VERSION = 1
+ROOT_KEY = "zarr.json"
+WORK = "work"
+"""The folder for everything but finished tables: checkpoints, scratch generations and progress."""
+SCRATCH = f"{WORK}/scratch"
+
+
+class Array(msgspec.Struct, frozen=True):
+    path: str
+    digests: str
+
+
+class Snapshot(msgspec.Struct, frozen=True):
+    """Everything that the sweep after `sweep` needs."""
+
+    sweep: int
+    columns: dict[str, Array]
+    earlier: list[dict[str, Array]] = msgspec.field(default_factory=list, name="held")
+    """The generations that the next extrapolation reads. Stores know them as `held`."""
+    extrapolated: bool = False
+
+
+class Finished(msgspec.Struct, frozen=True):
+    snapshot: Snapshot
+    tolerance: float
+    sha256: str
+
+
+class TableEntry(msgspec.Struct):
+    """One table, finished or on its way."""
+
+    algorithm: int
+    extrapolation: bool
+    sources: dict[str, str]
+    """The `sha256` of each table that this one is solved from."""
+    history: list[Sweep] = []
+    checkpoints: list[Snapshot] = []
+    """The latest last."""
+    finished: Finished | None = None
+
+
+class MatchEquity(msgspec.Struct, frozen=True):
+    score: Score
+    chance: float
+    tolerance: float
+
+
+class SolvedScore(msgspec.Struct, frozen=True):
+    """A score whose tables the store keeps, with the match equities that they were solved from."""
+
+    score: Score
+    following: list[tuple[Score, float]]
+
+
+class Manifest(msgspec.Struct):
+    format_version: int
+    checkers: int
+    rules: dict[str, str]
+    tables: dict[str, TableEntry] = {}
+    scores: list[SolvedScore] = []
+    match_equities: list[MatchEquity] = []
+
+    def finished(self, table: str) -> Finished | None:
+        """The table, if it has converged and the tables that it was solved from are still the same."""
+        entry = self.tables.get(table)
+        if entry is None:
+            return None
+        for name, sha256 in entry.sources.items():
+            source = self.finished(name)
+            if source is None or source.sha256 != sha256:
+                return None
+        return entry.finished
+
+    def stored(self, files: Files, arrays: dict[str, Array]) -> dict[str, StoredColumn]:
+        return {
+            name: StoredColumn(files.url, self.checkers, array.path, array.digests)
+            for name, array in arrays.items()
+        }
+
+    def attributes(self) -> dict[str, Any]:
+        body = json.loads(msgspec.json.encode(self))
+        return {"hypergammon": body, "hypergammon_sha256": _checksum(body)}
+
+
+def _checksum(body: object) -> str:
+    return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
+
+
+def find_manifest(files: Files) -> Manifest | None:
+    """The store's manifest, or None where there is nothing yet and a store could be made."""
+    data = files.read(ROOT_KEY)
+    if data is None:
+        strays = [name for name in files.children() if not name.startswith(".")]
+        if strays:
+            raise StoreError(
+                f"{files.name} is not a hypergammon store: it has no {ROOT_KEY}, and holds {strays[0]}. "
+                "Choose another --store."
+            )
+        return None
+    try:
+        attributes = json.loads(data.tobytes()).get("attributes", {})
+        if "hypergammon" not in attributes:
+            raise StoreError(
+                f"{files.name} is zarr data, but not a hypergammon store. Choose another --store."
+            )
+        body = attributes["hypergammon"]
+        if body["format_version"] > FORMAT_VERSION:
+            raise StoreError(
+                f"{files.name} has format version {body['format_version']}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade hypergammon."
+            )
+        if attributes["hypergammon_sha256"] != _checksum(body):
+            raise ValueError("it does not match its checksum")
+        return msgspec.convert(body, Manifest)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise DamagedError(f"{files.name} is damaged: its {ROOT_KEY} cannot be read ({error}).") from error
+
+
+def read_manifest(files: Files) -> Manifest:
+    manifest = find_manifest(files)
+    if manifest is None:
+        raise StoreError(f"there is no store at {files.name}. `hypergammon solve` makes one.")
+    return manifest
+
+
+def progress_key(table: str) -> str:
+    return f"{WORK}/progress/{table}.json"
+
+
+def read_history(files: Files, manifest: Manifest, table: str) -> list[Sweep]:
+    """Every sweep of `table`, with those that a run has made since its last checkpoint."""
+    recorded = manifest.tables[table].history
+    data = files.read(progress_key(table))
+    try:
+        live = [] if data is None else msgspec.json.decode(data.tobytes(), type=list[Sweep])
+    except msgspec.DecodeError:  # It is never synced, so a power cut can leave it empty.
+        live = []
+    return max(recorded, live, key=len)

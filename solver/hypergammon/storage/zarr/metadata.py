@@ -1,0 +1,80 @@
+"""The zarr metadata that makes a store a group which zarr and xarray open."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from typing import Any
+
+import numpy as np
+import zarr
+from zarr.codecs import BytesCodec, Crc32cCodec
+
+from hypergammon.model import index
+from hypergammon.model.tables import COLUMNS
+from hypergammon.storage.zarr.chunks import CHUNK_SIDES
+from hypergammon.storage.zarr.manifest import ROOT_KEY, Manifest
+
+_AXES = ("mover", "opponent")
+
+RULES = {
+    "game": "hypergammon: backgammon with K checkers a side, which start on the 24, 23, 22 and so on",
+    "points": "each side counts from its own view; 25 is the bar and 0 is off",
+    "view": "values are for the side on roll (the mover), before it rolls",
+    "scoring": "1; 2 if the loser has borne off none; 3 if it also has a checker on the bar or its 19 to 24",
+    "illegal cells": "0.0 where both sides would hold one point; NaN only where a chunk is missing",
+}
+
+
+@cache
+def column_metadata(checkers: int, name: str) -> dict[str, Any]:
+    attributes = {"coordinates": " ".join(f"{axis}_points" for axis in _AXES)}
+    attributes["long_name"] = COLUMNS[name].meaning if name in COLUMNS else "Match-winning chance, scaled"
+    written: dict[str, Any] = {}
+    zarr.create_array(
+        written,
+        shape=(index.side_count(checkers),) * 2,
+        chunks=(CHUNK_SIDES[checkers],) * 2,
+        dtype="float64",
+        fill_value=np.nan,
+        serializer=BytesCodec(endian="little"),
+        compressors=[Crc32cCodec()],
+        dimension_names=_AXES,
+        attributes=dict(attributes),
+    )
+    return dict(json.loads(written[ROOT_KEY].to_bytes()))
+
+
+@cache
+def coordinate_files(checkers: int) -> dict[str, bytes]:
+    """The arrays that give each side's points."""
+    files: dict[str, bytes] = {}
+    for axis in _AXES:
+        written: dict[str, Any] = {}
+        points = index.sides(checkers)
+        zarr.create_array(
+            written,
+            data=points,
+            chunks=points.shape,
+            fill_value=255,
+            compressors=[Crc32cCodec()],
+            dimension_names=(axis, "checker"),
+        )
+        files |= {f"{axis}_points/{key}": buffer.to_bytes() for key, buffer in written.items()}
+    return files
+
+
+def root_document(manifest: Manifest) -> bytes:
+    """The group, with the manifest and the list of finished columns, so that one write publishes both."""
+    coordinates = coordinate_files(manifest.checkers)
+    members = {f"{axis}_points": json.loads(coordinates[f"{axis}_points/{ROOT_KEY}"]) for axis in _AXES}
+    for table in manifest.tables:
+        if finished := manifest.finished(table):
+            members |= {name: column_metadata(manifest.checkers, name) for name in finished.snapshot.columns}
+    group = {
+        "zarr_format": 3,
+        "node_type": "group",
+        "attributes": manifest.attributes(),
+        "consolidated_metadata": {"kind": "inline", "must_understand": False, "metadata": members},
+    }
+    return json.dumps(group).encode()

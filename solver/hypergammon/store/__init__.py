@@ -1,1 +1,0 @@
-"""The bytes of a store: its files, its zarr chunks and its manifest."""

@@ -1,0 +1,294 @@
+"""`solve` and `status`: the same bits however the work is cut or interrupted, and nothing lost."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+
+import hypergammon
+import hypergammon_pipeline
+from helpers import COMMAND, ROOT, run
+from hypergammon.errors import DamagedError, NotSolvedError
+from hypergammon.model import index
+from hypergammon.rules.dice import ROLLS
+from hypergammon.rules.moves import legal_plays
+from hypergammon.storage.files.folder import open_files
+from hypergammon.storage.zarr.manifest import read_manifest
+from hypergammon.storage.zarr.writer import hold
+from hypergammon_pipeline.planning import layout
+from hypergammon_pipeline.solving import solver, tiles
+
+
+@pytest.fixture
+def through_the_store(monkeypatch):
+    """As if the local threads shared no memory."""
+
+    def streamed(method, resources, bands):
+        return layout.choose_layout(method, replace(resources, local=False), bands)
+
+    monkeypatch.setattr(solver, "choose_layout", streamed)
+
+
+def solve(store, *flags, checkers=2):
+    return run("solve", "--checkers", checkers, "--store", store, "--no-parquet", *flags)
+
+
+def status(store, table="cubeless"):
+    return run("status", "--store", store, "--json").json["tables"][table]
+
+
+def digest_of(store, *flags, checkers=2, table="cubeless"):
+    done = solve(store, *flags, checkers=checkers)
+    assert done.code == 0, done.err
+    return status(store, table)["sha256"]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
+
+
+@pytest.mark.parametrize(("workers", "bands"), [(1, 1), (3, 7)])
+def test_the_digest_does_not_depend_on_workers_or_bands(store, store2, workers, bands):
+    assert digest_of(store, "--workers", workers, "--bands", bands) == status(store2)["sha256"]
+
+
+def test_more_bands_than_sides_are_accepted(store):
+    assert digest_of(store, "--bands", 100, "--tolerance", 0.9, checkers=1) is not None
+
+
+@pytest.mark.parametrize(
+    ("checkers", "tables"), [(2, "cubeless"), pytest.param(2, "all", marks=pytest.mark.slow)]
+)
+def test_streaming_through_the_store_gives_the_same_bits(store, store2, through_the_store, checkers, tables):
+    assert "through the store" in solve(store, "--tables", tables, "--bands", 5).err
+    for name in read_manifest(open_files(store)).tables:
+        assert status(store, name)["sha256"] == status(store2, name)["sha256"]
+    assert not (store / "work").exists()
+
+
+def test_stopping_at_any_point_of_an_extrapolation_cycle_changes_nothing(store, store2):
+    for stop, bands in [(3, 2), (16, 3), (17, 2), (18, 5), (20, 2), (21, 4), (29, 2)]:
+        assert "has not converged" in solve(store, "--max-sweeps", stop, "--bands", bands).error
+        assert (status(store)["sweeps"], status(store)["checkpoint"]) == (stop, stop)
+    assert digest_of(store) == status(store2)["sha256"]
+    resumed, direct = (read_manifest(open_files(each)).tables["cubeless"].history for each in (store, store2))
+    assert [(s.residual, s.rms, s.changing) for s in resumed] == [
+        (s.residual, s.rms, s.changing) for s in direct
+    ]
+
+
+def test_an_unconverged_solve_exports_nothing_and_cannot_be_read(store, tmp_path):
+    done = run(
+        "solve", "--checkers", 1, "--store", store, "--parquet", tmp_path / "x.parquet", "--max-sweeps", 5
+    )
+    assert "--max-sweeps" in done.error and not (tmp_path / "x.parquet").exists()
+    assert (status(store)["converged"], status(store)["sha256"]) == (False, None)
+    with pytest.raises(NotSolvedError, match="has not converged"):
+        hypergammon.open_table(store).equity("24 v 24")
+
+
+def test_a_tighter_tolerance_carries_on_to_the_bits_of_a_direct_solve(store, store2):
+    for tolerance in (1e-3, 1e-5, 1e-8):
+        before = status(store)["sweeps"] if store.exists() else None
+        done = solve(store, "--tolerance", tolerance)
+        assert status(store)["residual"] <= tolerance
+        assert before is None or f"resuming after sweep {before}" in done.err
+    assert digest_of(store) == status(store2)["sha256"]
+
+
+def test_a_table_stays_readable_while_a_tighter_solve_is_unfinished(store):
+    loose = digest_of(store, "--tolerance", 1e-3, checkers=1)
+    assert "has not converged" in solve(store, "--max-sweeps", status(store)["sweeps"] + 2, checkers=1).error
+    assert status(store)["sha256"] == loose and run("verify", "--store", store).code == 0
+
+
+def test_a_solve_already_past_its_tolerance_records_one_that_reproduces_it(store, tmp_path):
+    solve(store, "--max-sweeps", 35, checkers=1)
+    digest = digest_of(store, "--tolerance", 1e-2, checkers=1)
+    assert (
+        digest_of(tmp_path / "again", "--tolerance", repr(status(store)["tolerance"]), checkers=1) == digest
+    )
+
+
+def test_a_finished_solve_is_not_redone_but_a_missing_parquet_file_is(store1, copy_of, tmp_path):
+    store, parquet = copy_of(store1), tmp_path / "out.parquet"
+    before, command = contents(store), ("solve", "--checkers", 1, "--store", store, "--parquet", parquet)
+    assert "already solved" in run(*command).err and parquet.exists()
+    assert "up to date" in run(*command, "--tolerance", 1e-3).err
+    assert contents(store) == before
+
+
+def test_a_table_is_added_with_those_it_needs_and_solved_again_when_they_change(store, store1):
+    solve(store, "--tables", "gammons,jacoby", "--tolerance", 1e-3, checkers=1)
+    tables = run("status", "--store", store, "--json").json["tables"]
+    assert list(tables) == ["cube", "jacoby", "gammons"]
+    assert (
+        "jacoby: the tables that it was solved from have changed"
+        in solve(store, "--tables", "cube", checkers=1).err
+    )
+    assert status(store, "jacoby")["converged"] and status(store, "gammons") == tables["gammons"]
+    assert (
+        digest_of(store, "--tables", "jacoby", checkers=1, table="jacoby")
+        == status(store1, "jacoby")["sha256"]
+    )
+
+
+def test_a_table_whose_source_has_changed_is_not_read_as_finished(store1, copy_of):
+    store = copy_of(store1)
+    with hold(str(store), 1) as held:
+        held.manifest.tables["jacoby"].sources["cube"] = "0" * 64
+        held.publish()
+    assert "jacoby_centred" not in hypergammon.open_table(store).columns
+
+
+def test_plain_jacobi_is_the_textbook_method(store):
+    solve(store, "--no-extrapolation", "--max-sweeps", 4, checkers=1)
+    positions = [index.position_at(1, *cell) for cell in np.argwhere(index.legal(1))]
+    values, manifest = {each: each.result for each in positions}, read_manifest(open_files(store))
+    for sweep in manifest.tables["cubeless"].history:
+        new = {
+            each: each.result
+            or sum(
+                roll.ways * max(-values[play.position] for play in legal_plays(each, roll)) for roll in ROLLS
+            )
+            / 36
+            for each in positions
+        }
+        changes, values = np.abs([new[each] - values[each] for each in positions]), new
+        assert (sweep.residual, sweep.rms) == pytest.approx(
+            (changes.max(), np.sqrt(np.mean(changes**2))), abs=1e-15
+        )
+        assert sweep.changing == (changes > 1e-14).sum()
+    assert "begun without extrapolation" in solve(store, checkers=1).error
+
+
+def truncate(chunk):
+    chunk.write_bytes(chunk.read_bytes()[:-9])
+
+
+def flip_a_bit(chunk):
+    data = bytearray(chunk.read_bytes())
+    data[len(data) // 2] ^= 1
+    chunk.write_bytes(data)
+
+
+def swap(chunk):
+    other = chunk.with_name("0")
+    mine, theirs = chunk.read_bytes(), other.read_bytes()
+    chunk.write_bytes(theirs)
+    other.write_bytes(mine)
+
+
+DAMAGE = [os.remove, truncate, flip_a_bit, swap]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_table_is_reported_and_left_alone_until_a_repair_is_asked_for(store1, copy_of, damage):
+    store = copy_of(store1)
+    damage(store / "equity/c/1/1")
+    before = contents(store)
+    assert "equity/c/1/" in solve(store, checkers=1).error and contents(store) == before
+    with pytest.raises(DamagedError, match="equity/c/1/1"):
+        hypergammon.open_table(store).equity("24 v 24")
+    assert digest_of(store, "--repair", checkers=1) == status(store1)["sha256"]
+    assert run("verify", "--store", store, "--sample", 20).code == 0
+
+
+@pytest.mark.parametrize(
+    ("damaged", "resumed"), [([24], "resuming after sweep 12"), ([12, 24], "before sweep 12")]
+)
+def test_a_damaged_checkpoint_falls_back_to_the_one_before(store, store1, damaged, resumed):
+    for stop in (12, 24):
+        solve(store, "--max-sweeps", stop, checkers=1)
+    for sweep in damaged:
+        flip_a_bit(next(store.glob(f"work/checkpoints/cubeless-{sweep}-*/equity/c/1/1")))
+    done = solve(store, checkers=1)
+    assert "is damaged" in done.err and resumed in done.err
+    assert status(store)["sha256"] == status(store1)["sha256"]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_working_file_is_never_read(tmp_path, damage):
+    tile_store = tiles.TileStore(str(tmp_path), (0, 2, 4))
+    tile_store.put("band", np.arange(12.0).reshape(4, 3))
+    assert tile_store.tile("band", 1, 3).tolist() == [[6, 7, 8], [9, 10, 11]]
+    damage(tmp_path / "band/1")
+    with pytest.raises(DamagedError, match="band/1"):
+        tile_store.tile("band", 1, 3)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text[:200], "cannot be read"),
+        (lambda text: text.replace('"tolerance": 1e-14', '"tolerance": 1e-15'), "checksum"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "Upgrade"),
+        (lambda text: json.dumps({"zarr_format": 3, "node_type": "group"}), "not a hypergammon store"),
+    ],
+)
+def test_a_manifest_that_cannot_be_trusted_is_refused(store1, copy_of, edit, message):
+    store = copy_of(store1)
+    (store / "zarr.json").write_text(edit((store / "zarr.json").read_text()))
+    before = contents(store)
+    assert message in solve(store, checkers=1).error and message in run("status", "--store", store).error
+    assert contents(store) == before
+
+
+def test_another_games_store_is_refused(store1):
+    assert "holds a 1-checker solve, and this run asks for 2" in solve(store1).error
+
+
+def test_a_folder_that_is_not_a_store_is_left_untouched(tmp_path):
+    (tmp_path / "thesis.tex").write_text("mine")
+    assert "not a hypergammon store" in solve(tmp_path).error
+    assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
+
+
+def test_an_unwritable_path_is_refused_before_solving(tmp_path, store):
+    (tmp_path / "file").write_text("mine")
+    assert "file" in solve(tmp_path / "file/store.zarr").error and "file" in solve(tmp_path / "file").error
+    assert run("solve", "--checkers", 1, "--store", store, "--parquet", tmp_path / "file/out.parquet").error
+    assert "in the store itself" in run("solve", "--store", store, "--parquet", store / "x.parquet").error
+    assert not store.exists() and (tmp_path / "file").read_text() == "mine"
+
+
+def test_a_second_solve_is_refused_while_status_still_works(store):
+    with hold(str(store), 2):
+        assert "another solve is running" in solve(store).error
+        assert run("status", "--store", store, "--json").json["tables"] == {}
+
+
+def test_python_solves_with_the_same_settings_and_leaves_nothing_in_memory(store, store1):
+    solved = hypergammon_pipeline.solve(
+        ROOT / "configs/quick.toml", checkers=1, tables=["cube"], store=store, parquet=False
+    )
+    assert solved["tables"]["cube"]["sha256"] == status(store1, "cube")["sha256"]
+    assert not tiles._in_memory
+
+
+def peak_memory(command, **options):
+    """The most that a command ever had resident. A direct child would inherit this process's peak."""
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = int(subprocess.check_output([sys.executable, "-c", launcher, *command], **options))
+    print(command[3], "peaked at", peak)
+    return peak * (1 if sys.platform == "darwin" else 1024)
+
+
+@pytest.mark.full
+@pytest.mark.skipif(psutil.WINDOWS, reason="needs getrusage")
+def test_three_checkers_stay_within_600_mb_compilation_and_export_included(store, store3, tmp_path):
+    fresh = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    assert (
+        peak_memory([*COMMAND, "solve", "--store", store, "--memory", "600MB"], env=fresh, cwd=tmp_path)
+        < 600e6
+    )
+    assert status(store)["sha256"] == status(store3)["sha256"]
+    assert peak_memory([*COMMAND, "verify", "--store", store]) < 600e6
