@@ -15,7 +15,6 @@ from random import Random
 
 from hypergammon import open_table
 from hypergammon.game import Game, PerfectPlayer, Rules
-from hypergammon.opponent.rollout import self_play
 from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.records.writer import format_mat
 
@@ -31,9 +30,10 @@ def session(store: str, games: int) -> MatchRecord:
             while not game.over:
                 if game.dice and game.turn and random.random() < 0.3:
                     game = game.act(random.choice(list(player.choices(game))[:3]))
-                else:
-                    moments = self_play(player, game, random)
-                    _, game = next(moments), next(moments)
+                elif (action := player.choose(game)) != "roll":
+                    game = game.act(action)
+                elif (game := game.roll(random.randint(1, 6), random.randint(1, 6))).phase == "opening":
+                    continue
                 states.append(game)
             records.append(GameRecord(number, tuple(states)))
             game = game.next_game()

@@ -9,7 +9,8 @@ import numpy as np
 from hypergammon.errors import InputError, NotSolvedError
 from hypergammon.model import index
 from hypergammon.model.tables import CUBELESS
-from hypergammon.probe.table import Table
+from hypergammon.probe.table import Table, consult
+from hypergammon.probe.view import View
 from hypergammon.rules.position import BAR, Position
 from hypergammon.storage.files.folder import Location, open_files
 from hypergammon.storage.zarr.chunks import Floats
@@ -38,6 +39,10 @@ class Checkpoint:
 
 def measure_checkpoint(store: Location, solved: Table) -> Checkpoint:
     """Compare the latest checkpoint of a stopped or running solve in `store` with a finished table."""
+    return consult(solved, lambda view: _measure(store, view))
+
+
+def _measure(store: Location, solved: View) -> Checkpoint:
     files = open_files(store)
     manifest, checkers = read_manifest(files), solved.checkers
     entry = manifest.tables.get(CUBELESS.name)
@@ -52,7 +57,7 @@ def measure_checkpoint(store: Location, solved: Table) -> Checkpoint:
     totals, counts, largest = np.zeros((3, size * size))
     furthest = []
     for (band, values), (_, exact) in zip(
-        so_far.strips(), solved._reader.column("equity").strips(), strict=True
+        so_far.strips(), solved.reader.column("equity").strips(), strict=True
     ):
         counted = index.legal(checkers, band) & (pips[band, None] > 0) & (pips > 0)
         bins = (pips[band, None] * size + pips)[counted]

@@ -14,6 +14,7 @@ from hypergammon.kernels.extremes import extremes
 from hypergammon.kernels.reach import advance
 from hypergammon.kernels.steps import steps
 from hypergammon.model import index
+from hypergammon.probe.table import consult
 from hypergammon.rules.dice import OPENING_ROLLS, ROLLS
 from hypergammon.rules.moves import legal_plays
 
@@ -135,7 +136,7 @@ def test_one_checker_records_are_those_of_a_plain_search_with_all_ties(store1, t
 
 def test_a_table_of_several_chunks_is_read_the_right_way_round(store2):
     table = open_table(store2)
-    found = dict(position_extremes(table._reader.column("equity")))
+    found = consult(table, lambda view: dict(position_extremes(view.reader.column("equity"))))
     assert np.isfinite(list(found.values())).sum() == 3 * 106_552
     for position in some_positions(2, 100):
         mover, opponent = index.cell(position)

@@ -8,7 +8,7 @@ from helpers import ROOT, run
 from hypergammon import HypergammonError, Position, open_table
 from hypergammon.game import Game, PerfectPlayer, Rules
 from hypergammon.opponent.rollout import Measure
-from hypergammon.probe.table import Table
+from hypergammon.probe.view import View
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_seed_fixes_the_rollout(store1):
 
 
 def test_a_table_that_promises_too_much_fails_the_rollout(store1, monkeypatch):
-    monkeypatch.setattr(Table, "opening_equity", lambda *_: 0.9)
+    monkeypatch.setattr(View, "opening_equity", lambda *_: 0.9)
     assert "standard errors" in run("rollout", "--games", 300, "--store", store1).error
 
 

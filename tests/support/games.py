@@ -8,10 +8,11 @@ from helpers import DATA
 from hypergammon import Score, Stakes
 from hypergammon.game import Game
 from hypergammon.model import match
+from hypergammon.probe.source import TableSource
 from hypergammon.records.files import read_bytes
 from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.records.scoring import Assumptions
-from hypergammon_pipeline.cli.common import open_for
+from hypergammon_pipeline.cli.solve import solve_for
 
 SAMPLES = DATA / "games"
 
@@ -58,5 +59,5 @@ def with_scores(store, length, factory):
 def _with_scores(store, length, folder):
     copy = shutil.copytree(store, folder / f"to-{length}" / store.name, dirs_exist_ok=True)
     scores = [Score(away, away) for away in range(1, length + 1)] + match.scores_to(length)
-    open_for(str(copy), [Stakes(score=score) for score in scores], solve_missing=True).close()
+    TableSource(str(copy), solve_for).open([Stakes(score=score) for score in scores]).close()
     return copy

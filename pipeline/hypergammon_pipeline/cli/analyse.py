@@ -58,8 +58,9 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("--cubeless cannot go with --jacoby or --beavers.")
     if arguments.html is not None:
         _check_report(arguments.html, arguments.files)
+    source = common.table_source(arguments)
     assumed = Assumptions(
-        checkers=playing.store_checkers(arguments),
+        checkers=source.checkers(),
         cube=not arguments.cubeless,
         jacoby=arguments.jacoby,
         beavers=arguments.beavers,
@@ -67,7 +68,7 @@ def run(arguments: argparse.Namespace) -> None:
         unfinished=arguments.unfinished,
     )
     records = [record for path in arguments.files for record in read_file(path, assumed)]
-    checkers = playing.store_checkers(arguments, records[0].rules.checkers)
+    checkers = source.checkers(records[0].rules.checkers)
     for record in records:
         if record.rules.checkers != checkers:
             raise InputError(
@@ -75,7 +76,7 @@ def run(arguments: argparse.Namespace) -> None:
                 f"{arguments.store} is for {checkers}. Choose another --store."
             )
     needed = [needs(game.end) for record in records for game in record.games]
-    with playing.open_with(arguments, needed, checkers) as table:
+    with source.open(needed, checkers) as table:
         analyses = [analyse(record, lambda _: table) for record in records]
     if arguments.html is not None:
         shelf, key = open_shelf(arguments.html)

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from hypergammon.errors import NotSolvedError
-from hypergammon.probe.table import Table, open_table
+from hypergammon.probe.source import TableSource
 from hypergammon.rules.stakes import Stakes
-from hypergammon.storage.files.folder import open_files
-from hypergammon.storage.zarr.manifest import find_manifest
 from hypergammon.storage.zarr.reader import default_store
 
 
@@ -30,24 +27,14 @@ def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
-def open_for(store: str, needed: Iterable[Stakes | None], solve_missing: bool, checkers: int = 3) -> Table:
-    """Open `store` for games with each of these stakes (None: cubeless), whatever the cube does later.
+def table_source(arguments: argparse.Namespace) -> TableSource:
+    """What `--store` and `--solve-missing` ask for."""
+    return TableSource(
+        arguments.store, _solve if arguments.solve_missing else None, advice=" (or add --solve-missing)"
+    )
 
-    What is lacking is solved first if `solve_missing` is set, in a new store of `checkers` if there is
-    none. Otherwise the error gives the command that solves it.
-    """
-    needed = list(dict.fromkeys(needed))
-    manifest = find_manifest(open_files(store))
-    if manifest or not solve_missing:
-        table = open_table(store)
-        try:
-            for stakes in needed:
-                table._valuation(stakes)
-            return table
-        except NotSolvedError:
-            if not solve_missing:
-                raise
-    from hypergammon_pipeline.cli.solve import solve_for
 
-    solve_for(store, manifest.checkers if manifest else checkers, needed)
-    return open_table(store)
+def _solve(store: str, checkers: int, needed: Sequence[Stakes | None]) -> None:
+    from hypergammon_pipeline.cli.solve import solve_for  # Late, so that a look-up starts quickly.
+
+    solve_for(store, checkers, needed)

@@ -3,17 +3,10 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import replace
+from dataclasses import fields
 
-from hypergammon.errors import InputError
-from hypergammon.rules.ids import Situation
-from hypergammon.rules.notation import parse_roll
-from hypergammon.rules.stakes import Stakes, parse_score
-from hypergammon.storage.files.folder import open_files
-from hypergammon.storage.zarr.manifest import find_manifest, read_manifest
+from hypergammon.probe.query import Query
 from hypergammon_pipeline.cli import common
-
-_STAKES_FLAGS = ("cube", "owner", "jacoby", "beavers", "score", "crawford")
 
 
 def _owner(text: str) -> str:
@@ -43,45 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_json(parser)
 
 
-def _typed_stakes(arguments: argparse.Namespace, carried: Stakes) -> Stakes | None:
-    """The flags laid over an ID's stakes, or None if there are no flags."""
-    typed = {name: value for name in _STAKES_FLAGS if (value := getattr(arguments, name)) is not None}
-    if not typed:
-        return None
-    if arguments.cubeless:
-        raise InputError(f"--cubeless cannot go with --{next(iter(typed))}.")
-    crawford = typed.pop("crawford", None)
-    if "score" in typed:
-        typed = {
-            "jacoby": False,
-            "beavers": False,
-            **typed,
-            "score": parse_score(typed["score"], bool(crawford)),
-        }
-    elif carried.score and crawford is not None:
-        typed["score"] = replace(carried.score, crawford=crawford)
-    elif crawford:
-        raise InputError("--crawford needs a match score: add --score A,B.")
-    if "owner" in typed:
-        typed.setdefault("cube", 1 if typed["owner"] == "centred" else max(carried.cube, 2))
-    return replace(carried, **typed)
-
-
 def run(arguments: argparse.Namespace) -> None:
-    files = open_files(arguments.store)
-    manifest = find_manifest(files) if arguments.solve_missing else read_manifest(files)
-    situation = Situation.parse(" ".join(arguments.position), manifest.checkers if manifest else 3)
-    stakes = _typed_stakes(arguments, situation.stakes or Stakes())
-    if arguments.roll is not None:
-        situation = replace(situation, roll=parse_roll(arguments.roll))
-    if arguments.cubeless:
-        situation = Situation(situation.position, roll=situation.roll, player=situation.player)
-    wanted = stakes or situation.stakes
-    needed = [wanted] if wanted and wanted.score else [None, wanted]
-    table = common.open_for(
-        arguments.store, needed if arguments.solve_missing else [], arguments.solve_missing
-    )
-    evaluation = table.evaluate(situation, stakes=stakes)
+    options = {field.name: getattr(arguments, field.name) for field in fields(Query)}
+    options["position"] = " ".join(arguments.position)
+    evaluation = Query(**options).answer(common.table_source(arguments))
     if arguments.json:
         common.print_json(evaluation.as_dict())
     else:

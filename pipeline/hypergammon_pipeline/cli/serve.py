@@ -28,13 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    source = common.table_source(arguments)
     money = Rules(
-        checkers=playing.store_checkers(arguments),
+        checkers=source.checkers(),
         cube=not arguments.cubeless,
         jacoby=arguments.jacoby,
         beavers=arguments.beavers,
     )
-    tables = playing.tables_on_demand(arguments, money.checkers)
+    tables = source.on_demand(money.checkers)
     if not arguments.solve_missing:
         try:
             tables(needs(Game.start(money)))

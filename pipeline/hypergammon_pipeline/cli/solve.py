@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 
+from hypergammon.probe.valuation import money_table
 from hypergammon.rules.stakes import Stakes
 from hypergammon_pipeline.cli.settings import add_solve_flags, config_from
 from hypergammon_pipeline.config import Config
@@ -25,11 +26,6 @@ def solve_for(store: str, checkers: int, needed: Sequence[Stakes | None]) -> Non
     """Solve what games with these stakes need (None: cubeless). This is `--solve-missing`."""
     from hypergammon_pipeline.solving import run
 
-    tables = []
-    for stakes in needed:
-        if stakes is None:
-            tables.append("cubeless")
-        elif stakes.score is None:
-            tables.append("cube" if not stakes.jacoby else "beavers" if stakes.beavers else "jacoby")
+    tables = [money_table(stakes).name for stakes in needed if not (stakes and stakes.score)]
     scores = [stakes.score for stakes in needed if stakes and stakes.score]
     run.run(Config(checkers=checkers, store=store, tables=tables, parquet=False), scores=scores)

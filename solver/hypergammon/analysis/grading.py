@@ -7,13 +7,16 @@ by its loss. So the value at the start, plus the luck and less the losses, is th
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
-from hypergammon.game.player import PerfectPlayer, Tables, can_use_cube, needs, turned
+from hypergammon.game.player import action_values, can_use_cube, needs, turned
 from hypergammon.game.state import Game
 from hypergammon.model import match
 from hypergammon.model.tables import TIE
-from hypergammon.probe.table import Table
+from hypergammon.probe.source import Tables
+from hypergammon.probe.table import consult
+from hypergammon.probe.view import View
 from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.rules.dice import Roll
 
@@ -98,10 +101,11 @@ class Analysis:
 
 
 def analyse(record: MatchRecord, tables: Tables) -> Analysis:
-    return Analysis(record, tuple(_analyse_game(game, tables(needs(game.end))) for game in record.games))
+    games = (consult(tables(needs(game.end)), partial(_analyse_game, game)) for game in record.games)
+    return Analysis(record, tuple(games))
 
 
-def decision_between(table: Table, before: Game, after: Game, choices: dict[str, float]) -> Decision | None:
+def decision_between(view: View, before: Game, after: Game, choices: dict[str, float]) -> Decision | None:
     """The decision that led from one state to the next, given the `choices` in the first.
 
     None for a roll where the cube was no use, and for what the tables' rules do not have: a resignation,
@@ -112,7 +116,7 @@ def decision_between(table: Table, before: Game, after: Game, choices: dict[str,
         return None
     if before.phase == "roll":
         choices = {_NO_DOUBLE if name == "roll" else name: value for name, value in choices.items()}
-    valuation = table._valuation(before.stakes)
+    valuation = view.valuation(before.stakes)
     point = (valuation.points(1) - valuation.points(-1)) / 2
     return Decision(before, choices, _NO_DOUBLE if chosen == "roll" else chosen, point)
 
@@ -122,25 +126,24 @@ def _for_first(game: Game, player: int, value: float) -> float:
     return (turned(game, value) if player else value) * (1 if game.rules.length else game.cube)
 
 
-def _equity(table: Table, game: Game, choices: dict[str, float]) -> float:
+def _equity(view: View, game: Game, choices: dict[str, float]) -> float:
     if not game.over:
         return _for_first(game, game.turn, next(iter(choices.values())))
     won = game.points if game.winner == 0 else -game.points
     if not game.rules.length:
         return float(won)
-    return table._valuation(Game.start(game.rules, game.score, game.crawford).stakes).points(won)
+    return view.valuation(Game.start(game.rules, game.score, game.crawford).stakes).points(won)
 
 
-def _analyse_game(record: GameRecord, table: Table) -> GameAnalysis:
-    perfect = PerfectPlayer(table)
-    choices = perfect.choices(record.states[0])
-    start = _equity(table, record.states[0], choices)
+def _analyse_game(record: GameRecord, view: View) -> GameAnalysis:
+    choices = action_values(view, record.states[0])
+    start = _equity(view, record.states[0], choices)
     events = []
     for move, before, after in record.steps():
         assert after.last
-        player, following = after.last.player, perfect.choices(after)
-        equity = _equity(table, after, following)
-        if decision := decision_between(table, before, after, choices):
+        player, following = after.last.player, action_values(view, after)
+        equity = _equity(view, after, following)
+        if decision := decision_between(view, before, after, choices):
             left = _for_first(before, player, choices["roll"]) if after.dice else equity
             events.append(Event(move, player, left, decision=decision))
         if after.dice:

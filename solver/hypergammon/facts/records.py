@@ -22,7 +22,8 @@ from hypergammon.kernels.steps import steps
 from hypergammon.model import index
 from hypergammon.model.tables import TIE
 from hypergammon.probe.evaluation import RankedPlay
-from hypergammon.probe.table import Table
+from hypergammon.probe.table import Table, consult
+from hypergammon.probe.view import View
 from hypergammon.rules.dice import OPENING_ROLLS, ROLLS, Roll
 from hypergammon.rules.ids import Situation
 from hypergammon.rules.position import Position
@@ -95,12 +96,12 @@ def _contenders(column: StoredColumn, top: int) -> list[list[Position]]:
     return [[at(*cell) for cell in rows[:, 1:].astype(int)] for rows in kept]
 
 
-def _ranked(table: Table, question: int, positions: list[Position], top: int) -> list[Record]:
+def _ranked(view: View, question: int, positions: list[Position], top: int) -> list[Record]:
     entries = []
     for position in positions:
-        equity = table.equity(position)
+        equity = view.equity(position)
         for roll in ROLLS:
-            plays = table.plays(position, roll)
+            plays = view.plays(position, roll)
             best, worst = plays[0], plays[-1]
             value = best.equity - (worst.equity if question == GAP else equity)
             entries.append((position, roll, value, equity, best, worst))
@@ -123,5 +124,11 @@ def find_records(table: Table, top: int = 10) -> Records:
     """The `top` answers to each question over all unfinished positions, and all that tie with the last."""
     check_size(table.checkers)
     check_top(top)
-    contenders = _contenders(table._reader.column("equity"), top)
-    return Records(*(_ranked(table, question, contenders[question], top) for question in (GAIN, LOSS, GAP)))
+
+    def records(view: View) -> Records:
+        contenders = _contenders(view.reader.column("equity"), top)
+        return Records(
+            *(_ranked(view, question, contenders[question], top) for question in (GAIN, LOSS, GAP))
+        )
+
+    return consult(table, records)

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from hypergammon.errors import InputError
 from hypergammon.game.state import Game
 from hypergammon.model import match
 from hypergammon.model.tables import TIE
-from hypergammon.probe.table import Table
+from hypergammon.probe.table import Table, consult
 from hypergammon.probe.valuation import Valuation
+from hypergammon.probe.view import View
 from hypergammon.rules.moves import Play, reachable_boards
 from hypergammon.rules.notation import format_play, parse_play
 from hypergammon.rules.position import Position
 from hypergammon.rules.stakes import Stakes
-
-Tables = Callable[[Stakes | None], Table]
-"""Gives a table that holds a game begun with these stakes, or says how to solve one."""
 
 
 def needs(game: Game) -> Stakes | None:
@@ -40,60 +36,72 @@ class PerfectPlayer:
 
     def choose(self, game: Game) -> str:
         """The best of `game.legal_actions()`. It doubles only to gain, and takes if a drop is no better."""
-        if game.over:
-            raise InputError("there is nothing to choose: the game is over.")
-        if game.dice:
-            return format_play(self._best_play(game).moves)
-        if game.phase == "doubled" or can_use_cube(game):
-            return next(iter(self.choices(game)))
-        return "roll"
+        return consult(self._table, lambda view: best_action(view, game))
 
     def choices(self, game: Game) -> dict[str, float]:
         """Each legal action with its value for the player in turn, best first.
 
         Values are points per unit of the cube as it stands, or in a match the chance of winning the match.
         """
-        valuation = self._valuation(game)
-        if game.over:
-            return {}
-        if game.dice:
-            return {
-                each.play: each.equity for each in self._table.plays(game.position, game.dice, game.stakes)
-            }
-        if game.phase == "opening":
-            return {"roll": self._before_opening(game)}
-        cube = valuation.cube_action(game.position)
-        if cube is None:
-            return {"roll": valuation.no_double(game.position)}
-        if game.phase == "roll":
-            # With a dead cube, a double can seem to gain by no more than the tables' tolerance.
-            doubled = cube.doubled if can_use_cube(game) else min(cube.doubled, cube.no_double)
-            values = {"roll": cube.no_double, "double": doubled}
-        else:
-            answers = {"take": cube.take, "drop": cube.drop, "beaver": cube.beaver}
-            values = {name: turned(game, value) for name, value in answers.items() if value is not None}
-        return dict(sorted(values.items(), key=lambda choice: -choice[1]))
+        return consult(self._table, lambda view: action_values(view, game))
 
-    def _valuation(self, game: Game) -> Valuation:
-        self._table._position(game.position)
-        return self._table._valuation(game.stakes)
 
-    def _before_opening(self, game: Game) -> float:
-        stakes = game.stakes
-        if stakes is None or stakes.score is None:
-            return 0.0
-        return (self._table.opening_equity(stakes) + 1 - self._table.opening_equity(stakes.swapped())) / 2
+def best_action(view: View, game: Game) -> str:
+    """`PerfectPlayer.choose`, as part of a longer answer."""
+    if game.over:
+        raise InputError("there is nothing to choose: the game is over.")
+    if game.dice:
+        return format_play(best_play(view, game).moves)
+    if game.phase == "doubled" or can_use_cube(game):
+        return next(iter(action_values(view, game)))
+    return "roll"
 
-    def _best_play(self, game: Game) -> Play:
-        assert game.dice
-        after_play = self._valuation(game).after_play
-        boards = reachable_boards(game.position, game.dice)
-        values = {board: after_play(*board) for board in boards}
-        enough = max(values.values()) - TIE
-        (mover, opponent), *tied = (board for board, value in values.items() if value >= enough)
-        if tied:  # The table knows how to break ties.
-            return parse_play(next(iter(self.choices(game))), game.position, game.dice)
-        return Play(boards[mover, opponent], Position(opponent, mover))
+
+def action_values(view: View, game: Game) -> dict[str, float]:
+    """`PerfectPlayer.choices`, as part of a longer answer."""
+    valuation = _valuation(view, game)
+    if game.over:
+        return {}
+    if game.dice:
+        return {each.play: each.equity for each in view.plays(game.position, game.dice, game.stakes)}
+    if game.phase == "opening":
+        return {"roll": _before_opening(view, game)}
+    cube = valuation.cube_action(game.position)
+    if cube is None:
+        return {"roll": valuation.no_double(game.position)}
+    if game.phase == "roll":
+        # With a dead cube, a double can seem to gain by no more than the tables' tolerance.
+        doubled = cube.doubled if can_use_cube(game) else min(cube.doubled, cube.no_double)
+        values = {"roll": cube.no_double, "double": doubled}
+    else:
+        answers = {"take": cube.take, "drop": cube.drop, "beaver": cube.beaver}
+        values = {name: turned(game, value) for name, value in answers.items() if value is not None}
+    return dict(sorted(values.items(), key=lambda choice: -choice[1]))
+
+
+def best_play(view: View, game: Game) -> Play:
+    """The first of `action_values` in a game with dice, found without writing out every play."""
+    assert game.dice
+    after_play = _valuation(view, game).after_play
+    boards = reachable_boards(game.position, game.dice)
+    values = {board: after_play(*board) for board in boards}
+    enough = max(values.values()) - TIE
+    (mover, opponent), *tied = (board for board, value in values.items() if value >= enough)
+    if tied:  # The table knows how to break ties.
+        return parse_play(next(iter(action_values(view, game))), game.position, game.dice)
+    return Play(boards[mover, opponent], Position(opponent, mover))
+
+
+def _valuation(view: View, game: Game) -> Valuation:
+    view.position(game.position)
+    return view.valuation(game.stakes)
+
+
+def _before_opening(view: View, game: Game) -> float:
+    stakes = game.stakes
+    if stakes is None or stakes.score is None:
+        return 0.0
+    return (view.opening_equity(stakes) + 1 - view.opening_equity(stakes.swapped())) / 2
 
 
 def turned(game: Game, value: float) -> float:

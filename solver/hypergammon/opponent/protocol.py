@@ -9,8 +9,10 @@ import re
 from dataclasses import replace
 
 from hypergammon.errors import InputError
-from hypergammon.game.player import PerfectPlayer, Tables, needs
+from hypergammon.game.player import PerfectPlayer, best_play, needs
 from hypergammon.game.state import Game, Rules
+from hypergammon.probe.source import Tables
+from hypergammon.probe.table import consult
 from hypergammon.rules.notation import parse_roll
 from hypergammon.rules.position import BAR, OFF, Position
 
@@ -77,9 +79,11 @@ def read_board(line: str, money: Rules) -> Game:
 
 def reply(line: str, money: Rules, tables: Tables) -> str:
     game = read_board(line, money)
-    player = PerfectPlayer(tables(needs(game)))
+    table = tables(needs(game))
+    player = PerfectPlayer(table)
     if game.dice:
-        return " ".join(f"{move.start}/{move.end}" for move in player._best_play(game).moves)
+        play = consult(table, lambda view: best_play(view, game))
+        return " ".join(f"{move.start}/{move.end}" for move in play.moves)
     if game.phase != "doubled":
         return player.choose(game)
     if game.owner == 1 - game.on_roll:

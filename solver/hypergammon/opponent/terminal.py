@@ -10,9 +10,12 @@ from hypergammon.analysis.grading import Decision, decision_between
 from hypergammon.analysis.summary import columns
 from hypergammon.analysis.totals import unit_of
 from hypergammon.errors import InputError
-from hypergammon.game.player import PerfectPlayer, Tables, can_use_cube, needs
+from hypergammon.game.player import PerfectPlayer, action_values, can_use_cube, needs
 from hypergammon.game.state import Game, Rules
 from hypergammon.model import match
+from hypergammon.probe.source import Tables
+from hypergammon.probe.table import consult
+from hypergammon.probe.view import View
 from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.records.written import two_names
 from hypergammon.rules.drawing import board_text
@@ -191,9 +194,13 @@ class TerminalGame:
         game = self._game
         after = game.resign(PERSON, _RESIGNATIONS[kind])
         _, stakes = game.seen_by(PERSON)
-        given_up = self._tables(needs(game))._valuation(stakes).points(-after.points // game.cube)
-        playing_on = next(iter(self._player.choices(game).values()))
-        if given_up > playing_on + match.TOLERANCE:
+
+        def declined(view: View) -> bool:
+            given_up = view.valuation(stakes).points(-after.points // game.cube)
+            playing_on = next(iter(action_values(view, game).values()))
+            return given_up > playing_on + match.TOLERANCE
+
+        if consult(self._tables(needs(game)), declined):
             raise InputError(f"{self._names[BOT]} declines: playing on is worth more to it.")
         if game.dice:  # A record has no roll without its play.
             self._played[-1].pop()
@@ -209,8 +216,10 @@ class TerminalGame:
         if before.dice and not (any(map(str.isdigit, command)) or command == "double"):
             raise InputError("write a play, as in 24/18 23/20; help lists the other commands.")
         self._act(command)
-        table = self._tables(needs(before))
-        decision = decision_between(table, before, self._game, self._player.choices(before))
+        decision = consult(
+            self._tables(needs(before)),
+            lambda view: decision_between(view, before, self._game, action_values(view, before)),
+        )
         if decision and decision.is_mistake:
             self._say(self._cost(decision))
 

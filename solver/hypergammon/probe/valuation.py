@@ -11,7 +11,7 @@ from typing import Literal
 
 from hypergammon.errors import NotSolvedError
 from hypergammon.model import index, match
-from hypergammon.model.tables import Term
+from hypergammon.model.tables import TABLE_OF, TableSpec, Term
 from hypergammon.rules.position import OFF, Position, Side
 from hypergammon.rules.stakes import Score, Stakes
 from hypergammon.storage.zarr.reader import Reader
@@ -58,12 +58,19 @@ class CubeAction:
         return f"{'double' if self.double else 'too good' if too_good else 'no double'}, {self.response}"
 
 
-def _money_column(stakes: Stakes) -> str:
+def _money_column(stakes: Stakes | None) -> str:
+    if stakes is None:
+        return "equity"
     if stakes.owner != "centred":
         return "cube_owned" if stakes.owner == "mover" else "cube_opponent"
     if stakes.jacoby:
         return "jacoby_beaver_centred" if stakes.beavers else "jacoby_centred"
     return "cube_centred"
+
+
+def money_table(stakes: Stakes | None) -> TableSpec:
+    """The table that holds a money game with these stakes (None: cubeless), with the tables that it needs."""
+    return TABLE_OF[_money_column(stakes)]
 
 
 def _unsolved(reader: Reader, score: Score) -> NotSolvedError:
@@ -85,7 +92,7 @@ class Valuation:
         self.stakes = stakes
         self._equities: match.MatchEquities = {}
         if stakes is None or stakes.score is None:
-            self._term = Term(_money_column(stakes) if stakes else "equity")
+            self._term = Term(_money_column(stakes))
         elif (equities := reader.match_equities(stakes.score)) is not None:
             self._equities = equities
             self._term = match.reading(equities, stakes).chance

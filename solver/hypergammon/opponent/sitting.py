@@ -1,0 +1,69 @@
+"""A sitting at the terminal from start to end: its tables, its seed, its record and its totals."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from collections.abc import Callable
+from itertools import count
+
+from hypergammon.analysis.grading import analyse
+from hypergammon.analysis.summary import totals_text
+from hypergammon.errors import InputError
+from hypergammon.game.player import needs
+from hypergammon.game.state import Game, Rules
+from hypergammon.model import match
+from hypergammon.opponent.terminal import TerminalGame
+from hypergammon.probe.source import TableSource
+from hypergammon.records.record import MatchRecord
+from hypergammon.records.writer import format_mat
+from hypergammon.rules.stakes import Score, Stakes
+from hypergammon.storage.files.shelf import open_shelf
+
+
+def new_record_name(wanted: str | None) -> str:
+    """`wanted` if nothing is there yet, or without it the first free name with today's date."""
+    dated = (time.strftime(f"hypergammon-%Y-%m-%d-{number}.mat") for number in count(1))
+    for name in dated if wanted is None else [wanted]:
+        shelf, key = open_shelf(name)
+        if shelf.kind(key) is None:
+            shelf.check_writable()
+            return name
+    raise InputError(f"{wanted} already exists. Choose another name for --save.")
+
+
+def _reachable(length: int) -> list[Stakes | None]:
+    """Every score of a match. After the Crawford game, the trailer has won at least a point."""
+    scores = [Score(away, away) for away in range(length, 0, -1)] + match.scores_to(length)
+    return [Stakes(score=score) for score in scores if length == 1 or score != Score(length, 1)]
+
+
+def play(
+    source: TableSource,
+    rules: Rules,
+    *,
+    name: str,
+    seed: int | None,
+    games: int,
+    saved: str | None,
+    ask: Callable[[str], str],
+    say: Callable[[str], None],
+) -> None:
+    """Play a match, or `games` money games (0: until the person quits), with the record kept in `saved`."""
+    if rules.length and not source.solve:  # Better to stop now than halfway through the match.
+        source.open(_reachable(rules.length))
+    tables = source.on_demand(rules.checkers)
+    tables(needs(Game.start(rules)))
+
+    def save(record: MatchRecord) -> None:
+        if saved:
+            shelf, key = open_shelf(saved)
+            shelf.put(key, [format_mat(record).encode()])
+
+    seed = secrets.randbelow(10**9) if seed is None else seed
+    terminal = TerminalGame(tables, rules, name, seed, games, say)
+    say(f"Hypergammon ({rules}), seed {seed}. You are X. Type help for the commands.")
+    if saved:
+        say(f"The record is kept in {saved}.")
+    terminal.run(ask, save)
+    say(f"\n{totals_text([analyse(terminal.record, tables)])}")

@@ -1,0 +1,125 @@
+"""A store's tables as they were at one moment, so that values from two solves never meet.
+
+This is the library's own way to the reader and the valuations behind a `Table`: see `table.consult`.
+"""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import replace
+
+from hypergammon.errors import InputError, NotSolvedError
+from hypergammon.model import index
+from hypergammon.model.tables import CUBELESS, TIE
+from hypergammon.probe.evaluation import Evaluation, RankedPlay
+from hypergammon.probe.valuation import CubeAction, Valuation
+from hypergammon.rules.dice import OPENING_ROLLS
+from hypergammon.rules.ids import Situation, parse_situation
+from hypergammon.rules.moves import legal_plays
+from hypergammon.rules.notation import format_play, parse_roll
+from hypergammon.rules.position import Position
+from hypergammon.rules.stakes import Stakes
+from hypergammon.storage.zarr.reader import Reader
+
+Where = Position | Situation | str
+Dice = str | int | tuple[int, int]
+
+log = logging.getLogger("hypergammon")
+
+
+class View:
+    """The methods that share a name with `Table`'s are documented there."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self.checkers = reader.checkers
+        self.columns = reader.columns
+        self._valuations: dict[Stakes | None, Valuation] = {}
+
+    def position(self, where: Where) -> Position:
+        """The position, which must have this store's number of checkers."""
+        if isinstance(where, str):
+            where = parse_situation(where, self.checkers)
+        position = where.position if isinstance(where, Situation) else where
+        if position.checkers != self.checkers:
+            raise InputError(
+                f"{position} has {position.checkers} checkers a side, and this table has {self.checkers}."
+            )
+        return position
+
+    def valuation(self, stakes: Stakes | None) -> Valuation:
+        """Raises `NotSolvedError`, with the command that solves them, if the stakes' tables are lacking."""
+        valuation = self._valuations.get(stakes)
+        if valuation is None:
+            valuation = self._valuations[stakes] = Valuation(self.reader, stakes)
+        return valuation
+
+    def _situation(self, where: Where) -> Situation:
+        if isinstance(where, str):
+            return parse_situation(where, self.checkers)
+        position = self.position(where)
+        return where if isinstance(where, Situation) else Situation(position)
+
+    def _carried(self, situation: Situation) -> Stakes | None:
+        """The stakes that an ID carries. Nearly all have a money cube, which a cubeless store passes over."""
+        stakes = situation.stakes
+        if stakes and not stakes.score:
+            try:
+                self.valuation(stakes)
+            except NotSolvedError as error:
+                self.valuation(None)
+                log.warning("the ID's cube is left out, and the values are cubeless: %s", error)
+                return None
+        return stakes
+
+    def equity(self, position: Where, stakes: Stakes | None = None) -> float:
+        position = self.position(position)
+        return self.valuation(stakes).before_roll(position.mover, position.opponent)
+
+    def values(self, position: Where) -> dict[str, float]:
+        cell = index.cell(self.position(position))
+        return {name: self.reader.cell(name, *cell) + 0.0 for name in self.columns or CUBELESS.names}
+
+    def plays(
+        self, position: Where, roll: Dice | None = None, stakes: Stakes | None = None
+    ) -> list[RankedPlay]:
+        situation = self._situation(position)
+        roll = situation.roll if roll is None else roll
+        if roll is None:
+            raise InputError(f"no roll was given for {situation.position}.")
+        stakes = stakes or self._carried(situation)
+        valuation = self.valuation(stakes)
+        plays = [
+            RankedPlay(format_play(moves), after, valuation.after_play(after.opponent, after.mover))
+            for moves, after in legal_plays(situation.position, parse_roll(roll))
+        ]
+        plays.sort(key=lambda play: (-play.equity, index.cell(play.position)))
+        if stakes is None and "win" in self.columns:
+            tied = [play for play in plays if play.equity >= plays[0].equity - TIE]
+            tied.sort(key=lambda play: self.reader.cell("win", *index.cell(play.position)))
+            plays[: len(tied)] = tied
+        return plays
+
+    def cube_action(self, position: Where, stakes: Stakes | None = None) -> CubeAction | None:
+        situation = self._situation(position)
+        return self.valuation(stakes or situation.stakes or Stakes()).cube_action(situation.position)
+
+    def evaluate(self, position: Where, roll: Dice | None = None, stakes: Stakes | None = None) -> Evaluation:
+        given = self._situation(position)
+        situation = replace(
+            given, stakes=stakes or given.stakes, roll=given.roll if roll is None else parse_roll(roll)
+        )
+        stakes, position = stakes or self._carried(given), given.position
+        has_cube = stakes or (not given.stakes and "cube_centred" in self.columns)
+        return Evaluation(
+            situation,
+            stakes,
+            self.values(position) if self.columns or not stakes else {},
+            self.equity(position, stakes) if stakes else None,
+            self.cube_action(position, stakes) if has_cube else None,
+            self.plays(position, situation.roll, stakes) if situation.roll else None,
+        )
+
+    def opening_equity(self, stakes: Stakes | None = None) -> float:
+        start = Position.start(self.checkers)
+        return sum(self.plays(start, roll, stakes)[0].equity for roll in OPENING_ROLLS) / len(OPENING_ROLLS)
