@@ -15,7 +15,7 @@ from hypergammon.errors import InputError
 from hypergammon.model.tables import CUBELESS, TableSpec, named
 from hypergammon.rules.position import check_checkers
 from hypergammon.rules.stakes import Score, parse_score
-from hypergammon.storage.files.folder import Location
+from hypergammon.storage.files import Location
 from hypergammon.storage.zarr.reader import default_store
 from hypergammon_pipeline.sizes import parse_size
 

@@ -12,7 +12,7 @@ from hypergammon.model.tables import CUBELESS
 from hypergammon.probe.table import Table, consult
 from hypergammon.probe.view import View
 from hypergammon.rules.position import BAR, Position
-from hypergammon.storage.files.folder import Location, open_files
+from hypergammon.storage.files import Location, open_files
 from hypergammon.storage.zarr.chunks import Floats
 from hypergammon.storage.zarr.manifest import read_manifest
 

@@ -17,7 +17,7 @@ from hypergammon.errors import DamagedError, NotSolvedError
 from hypergammon.model import index
 from hypergammon.rules.dice import ROLLS
 from hypergammon.rules.moves import legal_plays
-from hypergammon.storage.files.folder import open_files
+from hypergammon.storage.files import open_files
 from hypergammon.storage.zarr.manifest import read_manifest
 from hypergammon.storage.zarr.writer import hold
 from hypergammon_pipeline.planning import layout

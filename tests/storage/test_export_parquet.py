@@ -21,8 +21,8 @@ from hypergammon.rules.notation import parse_position
 from hypergammon.storage.parquet import destination, rows
 from hypergammon.storage.parquet import writer as parquet
 from hypergammon.storage.parquet.destination import check_destination
+from hypergammon.storage.parquet.window import RowWindow
 from hypergammon.storage.parquet.writer import is_current, write_parquet
-from hypergammon.storage.streaming import RowWindow
 from hypergammon.storage.zarr.reader import Reader
 
 

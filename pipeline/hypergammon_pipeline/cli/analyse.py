@@ -14,7 +14,7 @@ from hypergammon.errors import InputError
 from hypergammon.game.player import needs
 from hypergammon.records.files import read_file
 from hypergammon.records.scoring import Assumptions
-from hypergammon.storage.files.shelf import open_shelf
+from hypergammon.storage.files import Destination
 from hypergammon_pipeline.cli import common, playing
 
 log = logging.getLogger("hypergammon")
@@ -43,14 +43,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _check_report(out: str, files: list[Path]) -> None:
-    shelf, key = open_shelf(out)
-    if shelf.kind(key) in ("folder", "device"):
-        raise InputError(f"{out} is a {shelf.kind(key)}: give --html the name of a file.")
+    destination = Destination.of(out)
+    if destination.kind() in ("folder", "device"):
+        raise InputError(f"{out} is a {destination.kind()}: give --html the name of a file.")
     if Path(out).suffix.lower() in (".mat", ".txt", ".sgf") or Path(out).resolve() in map(
         Path.resolve, files
     ):
         raise InputError(f"the report would be written over {out}: give --html a name such as report.html.")
-    shelf.check_writable()
+    destination.files.check_writable()
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -79,8 +79,7 @@ def run(arguments: argparse.Namespace) -> None:
     with source.open(needed, checkers) as table:
         analyses = [analyse(record, lambda _: table) for record in records]
     if arguments.html is not None:
-        shelf, key = open_shelf(arguments.html)
-        shelf.put(key, [report(analyses).encode(errors="replace")])
+        Destination.of(arguments.html).write(report(analyses).encode(errors="replace"))
         log.info("wrote %s", arguments.html)
     if arguments.json:
         common.print_json(document(analyses))

@@ -3,30 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import logging
 
-import psutil
-
-from hypergammon.errors import InputError
-from hypergammon.model.tables import TABLES
-from hypergammon.storage.gnubg import write_gnubg
-from hypergammon.storage.parquet.writer import write_parquet
-from hypergammon.storage.zarr.reader import Reader
+from hypergammon.storage.export import FORMATS, Export
 from hypergammon_pipeline.cli.common import add_store
-from hypergammon_pipeline.sizes import parse_size
-
-log = logging.getLogger("hypergammon")
-
-
-def add_memory(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--memory", metavar="SIZE", help="the most that the process may use, such as 600MB")
-
-
-def memory_left(arguments: argparse.Namespace) -> int | None:
-    """What `--memory` leaves above what the process already holds."""
-    if arguments.memory is None:
-        return None
-    return parse_size(arguments.memory) - psutil.Process().memory_info().rss
+from hypergammon_pipeline.cli.memory import add_memory, memory_limit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         type=str.lower,
-        choices=("parquet", "gnubg"),
+        choices=FORMATS,
         default="parquet",
         help="a Parquet dataset (the default), or a hyperN.bd for GNU Backgammon",
     )
@@ -47,21 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.format == "gnubg" and (arguments.columns is not None or arguments.float32):
-        raise InputError("--columns and --float32 are for Parquet: GNU Backgammon's file has a fixed layout.")
-    reader = Reader(arguments.store)
-    if arguments.format == "gnubg":
-        write_gnubg(reader, arguments.out, memory_left(arguments))
-        log.info("wrote %s", arguments.out)
-        return
     columns = None if arguments.columns is None else arguments.columns.replace(",", " ").split()
-    write_parquet(reader, arguments.out, columns, arguments.float32, memory_left(arguments))
-    left_out = [
-        TABLES[name]
-        for name in TABLES
-        if name in reader.manifest.tables and TABLES[name] not in reader.tables
-    ]
-    if columns is None and left_out:
-        names = ",".join(table.name for table in left_out)
-        log.warning("left out %s, as not finished. Run: %s", names, reader.solve_command(f"--tables {names}"))
-    log.info("wrote %s, with its card (.md) and checksums (.sha256)", arguments.out)
+    export = Export(arguments.store, arguments.out, columns, arguments.float32, memory_limit(arguments))
+    FORMATS[arguments.format](export)

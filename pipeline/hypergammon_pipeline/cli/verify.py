@@ -5,10 +5,11 @@ from __future__ import annotations
 import argparse
 
 from hypergammon.errors import InputError
+from hypergammon.storage.memory import memory_left
 from hypergammon.storage.zarr.reader import default_store
 from hypergammon.verify import Sample, verify
 from hypergammon_pipeline.cli.common import add_store
-from hypergammon_pipeline.cli.export import add_memory, memory_left
+from hypergammon_pipeline.cli.memory import add_memory, memory_limit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.path is not None and arguments.store != default_store():
         raise InputError("give either a PATH or --store, not both.")
     location = arguments.store if arguments.path is None else arguments.path
-    report = verify(location, Sample(arguments.sample, arguments.seed), memory_left(arguments))
+    report = verify(location, Sample(arguments.sample, arguments.seed), memory_left(memory_limit(arguments)))
     for line in report.passed:
         print(f"ok           {line}")
     for line in report.unchecked:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from hypergammon import __version__
 from hypergammon.errors import HypergammonError, StoreError
-from hypergammon.storage.files.folder import Files, open_files
+from hypergammon.storage.files import Files, open_files
 from hypergammon.storage.zarr.manifest import SCRATCH
 from hypergammon_pipeline.cluster.executor import Ask
 from hypergammon_pipeline.preflight import Version

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from hypergammon.errors import InputError
 from hypergammon.model import index, match
 from hypergammon.model.iteration import Method
 from hypergammon.model.tables import WIN_ONLY, TableSpec, with_needs
 from hypergammon.rules.stakes import Score
-from hypergammon.storage.files.folder import Folder, open_files
+from hypergammon.storage.files import open_files
 from hypergammon.storage.zarr.manifest import WORK, Manifest
 from hypergammon_pipeline.cluster.dask_executor import local_resources
 from hypergammon_pipeline.cluster.executor import Resources
@@ -109,22 +107,9 @@ def parquet_bytes(job: Job) -> int:
     return round((_PARQUET_BYTES_PER_VALUE * columns + 1.8) * index.position_count(job.config.checkers))
 
 
-def nearest_folder(store: Folder) -> Path:
-    """The store's folder, or the one that it would be made under."""
-    return next(folder for folder in (store.root, *store.root.parents) if folder.is_dir())
-
-
 def free_disk(config: Config) -> int | None:
     """The room for the store, counting an earlier run's working files as free. None for S3."""
-    files = open_files(config.store_location)
-    if not isinstance(files, Folder):
-        return None
-    with files.reporting("write to"):
-        free = shutil.disk_usage(nearest_folder(files)).free
-    try:
-        return free + sum(path.stat().st_size for path in (files.root / WORK).rglob("*"))
-    except OSError:  # Another solve is at work there, and the lock will say so.
-        return None
+    return open_files(config.store_location).free_bytes(reusable=WORK)
 
 
 def refuse_what_cannot_fit(job: Job, manifest: Manifest | None, local: bool) -> None:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import tempfile
 import time
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import psutil
 
 from hypergammon.errors import InputError
 from hypergammon.model import index
-from hypergammon.storage.files.folder import Folder, open_files
+from hypergammon.storage.files import open_files
 from hypergammon_pipeline.cluster.connection import connect
 from hypergammon_pipeline.cluster.dask_executor import local_resources
 from hypergammon_pipeline.cluster.executor import Resources
@@ -20,7 +18,6 @@ from hypergammon_pipeline.config import Config
 from hypergammon_pipeline.planning.plan import (
     Job,
     free_disk,
-    nearest_folder,
     parquet_bytes,
     plan_table,
     store_bytes,
@@ -46,8 +43,7 @@ def forecast(config: Config, nodes: int | None) -> dict[str, Any]:
     started_up = time.time() - psutil.Process().create_time()
     job, resources, room = Job.of(config), _resources(config, nodes), local_resources(None, None)
     plans = [plan_table(config, table, resources) for table in job.unsolved(None)]
-    files = open_files(config.store_location)
-    folder = nearest_folder(files) if isinstance(files, Folder) else Path(tempfile.gettempdir())
+    folder = open_files(config.store_location).local_folder()
     tables: dict[str, dict[str, Any]] = {}
     with connect(None, room.threads, config.timeout) as executor:
         for plan in plans:

@@ -11,8 +11,8 @@ import psutil
 from hypergammon.model import match
 from hypergammon.model.tables import TABLES, with_needs
 from hypergammon.rules.stakes import Score
-from hypergammon.storage.files.folder import open_files
-from hypergammon.storage.parquet.destination import check_destination, check_outside
+from hypergammon.storage.files import Destination, open_files
+from hypergammon.storage.parquet.destination import check_destination
 from hypergammon.storage.parquet.writer import is_current, write_parquet
 from hypergammon.storage.zarr import writer
 from hypergammon.storage.zarr.reader import Reader
@@ -46,7 +46,7 @@ def run(config: Config, client: Any = None, scores: Sequence[Score] = ()) -> Non
     files, parquet = open_files(config.store_location), config.parquet_location
     manifest = writer.inspect(files, config.checkers)
     if parquet:
-        check_outside(files, parquet)
+        Destination.of(parquet).check_outside(files)
         check_destination(parquet, config.checkers)
     job = Job.of(config, scores)
     refuse_what_cannot_fit(job, manifest, local=client is None and config.scheduler is None)

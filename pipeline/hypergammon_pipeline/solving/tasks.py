@@ -19,7 +19,7 @@ from hypergammon.kernels.schedule import sides_read
 from hypergammon.model import index
 from hypergammon.model.iteration import NOISE
 from hypergammon.model.tables import Column, Term, Values
-from hypergammon.storage.files.folder import open_files
+from hypergammon.storage.files import open_files
 from hypergammon.storage.zarr.chunks import CHUNK_SIDES, Floats, write_chunk
 from hypergammon_pipeline.solving.tiles import Banded, RowReader, Tiled, read_block
 

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from hypergammon.errors import DamagedError
 from hypergammon.kernels.passes import pick_rows
 from hypergammon.model.tables import Values
-from hypergammon.storage.files.folder import Bytes, open_files
+from hypergammon.storage.files import Bytes, open_files
 from hypergammon.storage.zarr.manifest import SCRATCH
 
 _CHECKSUM_BYTES = 8

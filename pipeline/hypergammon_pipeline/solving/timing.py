@@ -24,7 +24,7 @@ from hypergammon.kernels.schedule import HELPER_COST, fewest_slots, schedule
 from hypergammon.model import index
 from hypergammon.model.iteration import SINGLE_PRECISION_UNTIL, Method
 from hypergammon.model.tables import Values
-from hypergammon.storage.files.folder import Folder
+from hypergammon.storage.files import open_files
 from hypergammon_pipeline.cluster.executor import Executor, Resources, Task
 from hypergammon_pipeline.planning.layout import column_bytes
 from hypergammon_pipeline.planning.plan import TablePlan
@@ -134,7 +134,7 @@ def _disk_seconds_per_byte(folder: Path) -> tuple[float, float, float]:
         times.append(time.perf_counter())
         read_back = [tiles.tile("sample", row, band.shape[1]) for row in range(8)]
         times.append(time.perf_counter())
-        Folder(scratch).write("durable", *(tile.data for tile in read_back), durable=True)
+        open_files(scratch).write("durable", *(tile.data for tile in read_back), durable=True)
         times.append(time.perf_counter())
     write, read, durable = np.diff(times) / _SAMPLE_BYTES
     return read, write, durable

@@ -18,16 +18,16 @@ from hypergammon.probe.source import TableSource
 from hypergammon.records.record import MatchRecord
 from hypergammon.records.writer import format_mat
 from hypergammon.rules.stakes import Score, Stakes
-from hypergammon.storage.files.shelf import open_shelf
+from hypergammon.storage.files import Destination
 
 
 def new_record_name(wanted: str | None) -> str:
     """`wanted` if nothing is there yet, or without it the first free name with today's date."""
     dated = (time.strftime(f"hypergammon-%Y-%m-%d-{number}.mat") for number in count(1))
     for name in dated if wanted is None else [wanted]:
-        shelf, key = open_shelf(name)
-        if shelf.kind(key) is None:
-            shelf.check_writable()
+        files, key = Destination.of(name)
+        if files.kind(key) is None:
+            files.check_writable()
             return name
     raise InputError(f"{wanted} already exists. Choose another name for --save.")
 
@@ -57,8 +57,8 @@ def play(
 
     def save(record: MatchRecord) -> None:
         if saved:
-            shelf, key = open_shelf(saved)
-            shelf.put(key, [format_mat(record).encode()])
+            files, key = Destination.of(saved)
+            files.put(key, [format_mat(record).encode()])
 
     seed = secrets.randbelow(10**9) if seed is None else seed
     terminal = TerminalGame(tables, rules, name, seed, games, say)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from hypergammon.errors import NotSolvedError
 from hypergammon.probe.table import Table, consult, open_table
 from hypergammon.rules.stakes import Stakes
-from hypergammon.storage.files.folder import open_files
+from hypergammon.storage.files import open_files
 from hypergammon.storage.zarr.manifest import find_manifest, read_manifest
 
 Solve = Callable[[str, int, Sequence[Stakes | None]], None]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from hypergammon.model.tables import TABLES
-from hypergammon.storage.files.folder import Location
+from hypergammon.storage.files import Location
 from hypergammon.storage.zarr.manifest import read_history
 from hypergammon.storage.zarr.reader import Reader
 

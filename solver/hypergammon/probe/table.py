@@ -15,7 +15,7 @@ from hypergammon.probe.evaluation import Evaluation, RankedPlay
 from hypergammon.probe.valuation import CubeAction
 from hypergammon.probe.view import Dice, View, Where
 from hypergammon.rules.stakes import Stakes
-from hypergammon.storage.files.folder import Location
+from hypergammon.storage.files import Location
 from hypergammon.storage.zarr.chunks import Floats
 from hypergammon.storage.zarr.manifest import read_history, read_manifest
 from hypergammon.storage.zarr.reader import Reader, default_store

@@ -16,9 +16,8 @@ import numpy as np
 from hypergammon.errors import InputError
 from hypergammon.model import index
 from hypergammon.model.tables import OUTCOMES, TABLE_OF
-from hypergammon.storage.files.shelf import open_shelf, remove_leftovers
-from hypergammon.storage.parquet.destination import check_outside, first_bytes, refusal
-from hypergammon.storage.streaming import s3_memory, spare_memory
+from hypergammon.storage.files import Destination
+from hypergammon.storage.memory import spare_memory
 from hypergammon.storage.zarr.reader import Reader
 
 MOST_CHECKERS = 3
@@ -74,17 +73,17 @@ def write_gnubg(reader: Reader, out: str, memory: int | None = None) -> None:
     reader.require(TABLE_OF[name] for name in FIELDS)
     sides = index.side_count(reader.checkers)
     per_thread = reader.edge * (sides * RECORD_BYTES + reader.edge * 80)
-    fixed = 10_000_000 + s3_memory(reader.files.url, out)
+    destination = Destination.of(out)
+    fixed = 10_000_000 + max(reader.files.client_memory, destination.files.client_memory)
     threads = min(2, spare_memory(memory, fixed, per_thread, "this export") // per_thread)
-    check_outside(reader.files, out)
-    shelf, name = open_shelf(out)
-    if (kind := shelf.kind(name)) not in ("file", None):
-        raise refusal(out, f"it is a {kind}, and this export puts a file there")
-    if kind and not MAGIC.startswith(first_bytes(shelf, name, len(MAGIC))):
-        raise refusal(out, "a file is already there, and is not a GNU Backgammon hypergammon database")
-    shelf.check_writable()
-    remove_leftovers(shelf, name)
+    destination.check_outside(reader.files)
+    if (kind := destination.kind()) not in ("file", None):
+        raise destination.refusal(f"it is a {kind}, and this export puts a file there")
+    if kind and not MAGIC.startswith(destination.first_bytes(len(MAGIC))):
+        raise destination.refusal("a file is already there, and is not a GNU Backgammon hypergammon database")
+    destination.files.check_writable()
+    destination.remove_leftovers()
     lock = threading.Lock()
-    with shelf.writing(name) as file, ThreadPoolExecutor(threads) as pool:
+    with destination.files.writing(destination.key) as file, ThreadPoolExecutor(threads) as pool:
         file.write((MAGIC + b"%d" % reader.checkers).ljust(HEADER_BYTES - 1, b"x") + b"\n")
         list(pool.map(lambda row: _write_strip(reader, row, file, lock), range(sides // reader.edge)))

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from hypergammon.errors import InputError
-from hypergammon.storage.files.folder import is_s3
-from hypergammon.storage.files.shelf import open_shelf
+from hypergammon.storage.files import open_files
 from hypergammon.storage.parquet.reader import data_files
 from hypergammon.verify.parquet import verify_parquet
 from hypergammon.verify.rules import Report
@@ -21,7 +20,7 @@ def verify(location: str, sample: Sample, memory: int | None = None) -> Report:
     """
     if sample.size < 0 or sample.seed < 0:
         raise InputError("--sample and --seed cannot be negative.")
-    whole_bucket = is_s3(location) and location.rstrip("/").count("/") == 2
-    if not whole_bucket and data_files(*open_shelf(location)):
+    halves = open_files(location).split()
+    if halves and data_files(*halves):
         return verify_parquet(location, sample, memory)
     return verify_store(location, sample, memory)

@@ -6,14 +6,12 @@ import hashlib
 from dataclasses import replace
 from posixpath import basename
 
-import pyarrow as pa
-
 from hypergammon.errors import DamagedError
 from hypergammon.model import index
 from hypergammon.model.tables import TABLES
-from hypergammon.storage.files.shelf import Shelf, open_shelf
-from hypergammon.storage.parquet import rows
-from hypergammon.storage.parquet.arrays import to_arrow, to_floats
+from hypergammon.storage.files import Destination, Files
+from hypergammon.storage.memory import spare_memory
+from hypergammon.storage.parquet.arrays import to_floats
 from hypergammon.storage.parquet.checksums import (
     CARD,
     CHECKSUMS,
@@ -23,17 +21,16 @@ from hypergammon.storage.parquet.checksums import (
     read_text,
 )
 from hypergammon.storage.parquet.reader import Dataset, data_files
-from hypergammon.storage.streaming import spare_memory
 from hypergammon.verify.rules import LEAST_MEMORY, Claim, Report, check_block, check_sample
 from hypergammon.verify.sample import Sample
 
 
-def _check_checksums(shelf: Shelf, name: str, keys: list[str], location: str, report: Report) -> None:
+def _check_checksums(files: Files, name: str, keys: list[str], location: str, report: Report) -> None:
     listing = name + CHECKSUMS
-    if shelf.kind(listing) != "file":
+    if files.kind(listing) != "file":
         report.unchecked.append(f"the checksums: there is no {listing} beside it")
         return
-    listed = parse_checksums(read_text(shelf, listing))
+    listed = parse_checksums(read_text(files, listing))
     # The files may have been renamed since they were listed, so each is known by its role.
     digests = {}
     for key, digest in listed.items():
@@ -47,23 +44,14 @@ def _check_checksums(shelf: Shelf, name: str, keys: list[str], location: str, re
         if key not in digests:
             raise DamagedError(f"{listing} has no checksum for {key}.")
     for key, digest in digests.items():
-        if shelf.kind(key) == "file":
-            if file_sha256(shelf, key) != digest:
+        if files.kind(key) == "file":
+            if file_sha256(files, key) != digest:
                 raise DamagedError(f"{location} is damaged: {key} does not match its checksum in {listing}.")
         elif key == name + CARD:
             report.unchecked.append(f"the card: there is no {key} beside it")
         else:
             raise DamagedError(f"{location} is damaged: {key} is missing.")
     report.passed.append(f"the bytes match {listing}")
-
-
-def _check_positions(dataset: Dataset) -> None:
-    for block, table in dataset.blocks(rows.key_columns(dataset.checkers)):
-        for name, values in rows.keys(dataset.checkers, block).items():
-            if not table[name].equals(pa.chunked_array([expected := to_arrow(values)])):
-                row = next(row for row in range(len(values)) if not table[name][row].equals(expected[row]))
-                position = index.position_at(dataset.checkers, *block.cell(row))
-                raise dataset.damaged(f"the row where {position} belongs has the wrong {name}")
 
 
 def _check_values(dataset: Dataset, claim: Claim, report: Report) -> None:
@@ -100,15 +88,15 @@ def _checkable(claim: Claim, dataset: Dataset, report: Report) -> Claim:
 
 
 def verify_parquet(location: str, sample: Sample, memory: int | None) -> Report:
-    shelf, name = open_shelf(location)
-    keys = data_files(shelf, name)
+    files, name = Destination.of(location)
+    keys = data_files(files, name)
     report = Report()
-    _check_checksums(shelf, name, keys, location, report)
-    dataset = Dataset(shelf, keys, location)
+    _check_checksums(files, name, keys, location, report)
+    dataset = Dataset(files, keys, location)
     description, checkers = dataset.description, dataset.checkers
     memory = spare_memory(memory, 70_000_000 + sample.bytes(checkers), LEAST_MEMORY, "this check")
 
-    _check_positions(dataset)
+    dataset.check_positions()
     report.passed.append(f"the rows are the {index.position_count(checkers):,} legal positions, in order")
     claims = []
     for table in TABLES.values():

@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from hypergammon.errors import DamagedError
 from hypergammon.model import index, match
 from hypergammon.model.tables import CUBELESS, TABLES, TableSpec
-from hypergammon.storage.streaming import RowWindow, spare_memory
+from hypergammon.storage.memory import spare_memory
+from hypergammon.storage.parquet.window import RowWindow
 from hypergammon.storage.threads import ahead
 from hypergammon.storage.zarr.chunks import Floats
 from hypergammon.storage.zarr.manifest import Finished
 from hypergammon.storage.zarr.reader import Reader
+from hypergammon.storage.zarr.view import check_zarr_view
 from hypergammon.verify.rules import LEAST_MEMORY, Claim, Report, check_block, check_sample
 from hypergammon.verify.sample import Sample
-from hypergammon.verify.zarr_view import check_zarr_view
 
 
 def _declarations(reader: Reader) -> dict[str, TableSpec]:

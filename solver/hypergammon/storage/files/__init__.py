@@ -1,1 +1,10 @@
-"""Named files in a folder or under an `s3://` prefix."""
+"""Named files in a folder or under an `s3://` prefix. Nothing above this layer asks which.
+
+A new kind of location is a class that meets `Files`, and a line in `open_files`.
+"""
+
+from hypergammon.storage.files.backends import open_files
+from hypergammon.storage.files.destination import Destination
+from hypergammon.storage.files.protocol import Bytes, Files, Location, Lock
+
+__all__ = ["Bytes", "Destination", "Files", "Location", "Lock", "open_files"]

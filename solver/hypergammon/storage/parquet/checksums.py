@@ -6,7 +6,8 @@ import hashlib
 import re
 from collections.abc import Mapping
 
-from hypergammon.storage.files.shelf import BLOCK_BYTES, Shelf
+from hypergammon.storage.files import Files
+from hypergammon.storage.files.protocol import BLOCK_BYTES
 
 CARD = ".md"
 CHECKSUMS = ".sha256"
@@ -22,19 +23,19 @@ def part_name(number: int) -> str:
     return f"part-{number:05}.parquet"
 
 
-def file_sha256(shelf: Shelf, key: str) -> str:
+def file_sha256(files: Files, key: str) -> str:
     digest = hashlib.sha256()
-    with shelf.reading(key) as file:
+    with files.reading(key) as file:
         while block := file.read(BLOCK_BYTES):
             digest.update(block)
     return digest.hexdigest()
 
 
-def read_text(shelf: Shelf, key: str) -> str:
+def read_text(files: Files, key: str) -> str:
     """A card or checksum file, cut off at far more than any of ours holds; empty if there is none."""
-    if shelf.kind(key) != "file":
+    if files.kind(key) != "file":
         return ""
-    with shelf.reading(key) as file:
+    with files.reading(key) as file:
         return file.read(_TEXT_BYTES).decode("utf-8-sig", "replace")
 
 

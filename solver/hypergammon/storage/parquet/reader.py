@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import msgspec
 import numpy as np
@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 from hypergammon.errors import DamagedError, StoreError
 from hypergammon.model import index
 from hypergammon.model.tables import COLUMNS, TABLE_OF, with_needs
-from hypergammon.storage.files.shelf import Shelf
+from hypergammon.storage.files import Files
 from hypergammon.storage.parquet import rows
-from hypergammon.storage.parquet.arrays import to_floats
+from hypergammon.storage.parquet.arrays import to_arrow, to_floats
 from hypergammon.storage.parquet.checksums import PART
 from hypergammon.storage.parquet.description import FORMAT_VERSION, METADATA_KEY, Description
 from hypergammon.storage.zarr.chunks import Floats
@@ -27,19 +27,26 @@ class _Version(msgspec.Struct):
     format_version: int
 
 
-def data_files(shelf: Shelf, name: str) -> list[str]:
+def data_files(files: Files, name: str) -> list[str]:
     """The keys of the Parquet file at `name`, or of the parts in that folder; none if there are none."""
-    kind = shelf.kind(name)
+    kind = files.kind(name)
     if kind == "folder":
-        return [f"{name}/{part}" for part in shelf.children(name) if PART.fullmatch(part)]
+        return [f"{name}/{part}" for part in files.children(name) if PART.fullmatch(part)]
     return [name] if kind == "file" else []
+
+
+def describes_itself(files: Files, key: str) -> bool:
+    """Whether this is a Parquet file with an export's description, however sound."""
+    with files.reading(key) as file, suppress(pa.ArrowException, OSError, ValueError):
+        return METADATA_KEY in (pq.read_metadata(file).metadata or {})
+    return False
 
 
 class Dataset:
     """Parquet files whose metadata, types and number of rows are those of one whole export."""
 
-    def __init__(self, shelf: Shelf, keys: Sequence[str], location: str) -> None:
-        self.shelf, self.keys, self.location = shelf, keys, location
+    def __init__(self, files: Files, keys: Sequence[str], location: str) -> None:
+        self.files, self.keys, self.location = files, keys, location
         found = 0
         for key in keys:
             with self._open(key) as file:
@@ -60,7 +67,7 @@ class Dataset:
 
     @contextmanager
     def _open(self, key: str) -> Iterator[pq.ParquetFile]:
-        with self.shelf.reading(key) as file:
+        with self.files.reading(key) as file:
             try:
                 yield pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
             except (pa.ArrowException, OSError, UnicodeError) as error:
@@ -119,6 +126,17 @@ class Dataset:
                     raise self.damaged(f"{name} has missing values")
             yield block, table.slice(0, count)
             held = table.slice(count).to_batches()
+
+    def check_positions(self) -> None:
+        """Raise unless every row names the position that belongs there."""
+        for block, table in self.blocks(rows.key_columns(self.checkers)):
+            for name, values in rows.keys(self.checkers, block).items():
+                if not table[name].equals(pa.chunked_array([expected := to_arrow(values)])):
+                    row = next(
+                        row for row in range(len(values)) if not table[name][row].equals(expected[row])
+                    )
+                    position = index.position_at(self.checkers, *block.cell(row))
+                    raise self.damaged(f"the row where {position} belongs has the wrong {name}")
 
     def cells(self, names: Sequence[str], movers: index.Ranks, opponents: index.Ranks) -> dict[str, Floats]:
         """The values of these columns at these pairs of ranks, in one pass."""

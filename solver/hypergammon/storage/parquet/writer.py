@@ -16,7 +16,9 @@ import pyarrow.parquet as pq
 from hypergammon.errors import HypergammonError, InputError
 from hypergammon.model import index
 from hypergammon.model.tables import COLUMNS, CUBELESS, TABLE_OF, TABLES, with_needs
-from hypergammon.storage.files.shelf import Shelf, aside, open_shelf, remove_leftovers
+from hypergammon.storage.files import Destination, Files
+from hypergammon.storage.files.partial import partial_name
+from hypergammon.storage.memory import spare_memory
 from hypergammon.storage.parquet import rows
 from hypergammon.storage.parquet.arrays import to_arrow
 from hypergammon.storage.parquet.card import card
@@ -29,8 +31,8 @@ from hypergammon.storage.parquet.checksums import (
     read_text,
 )
 from hypergammon.storage.parquet.description import FORMAT_VERSION, Description, Solved
-from hypergammon.storage.parquet.destination import check_destination, check_outside, in_parts
-from hypergammon.storage.streaming import RowWindow, s3_memory, spare_memory
+from hypergammon.storage.parquet.destination import check_destination, in_parts
+from hypergammon.storage.parquet.window import RowWindow
 from hypergammon.storage.threads import ahead
 from hypergammon.storage.zarr.reader import Reader
 from hypergammon.version import __version__
@@ -139,7 +141,7 @@ def _encoded(description: Description, batches: Iterable[pa.RecordBatch]) -> Ite
     yield from spool.drain()
 
 
-def _put(shelf: Shelf, key: str, blocks: Iterable[bytes]) -> str:
+def _put(files: Files, key: str, blocks: Iterable[bytes]) -> str:
     """Write a file, and return its sha256."""
     digest = hashlib.sha256()
 
@@ -148,7 +150,7 @@ def _put(shelf: Shelf, key: str, blocks: Iterable[bytes]) -> str:
             digest.update(block)
             yield block
 
-    shelf.put(key, hashed())
+    files.put(key, hashed())
     return digest.hexdigest()
 
 
@@ -156,12 +158,13 @@ def _parts(checkers: int) -> list[str]:
     return [part_name(number) for number, _ in enumerate(rows.row_groups(checkers)[::GROUPS_IN_A_PART])]
 
 
-def _windows(reader: Reader, out: str, description: Description, memory: int | None) -> dict[str, RowWindow]:
+def _windows(
+    reader: Reader, out: Files, description: Description, memory: int | None
+) -> dict[str, RowWindow]:
     count = len(description.columns)
+    client = max(reader.files.client_memory, out.client_memory)
     # The keys and the encoder, two chunks being read, and each column's share of the row groups on their way.
-    fixed = (
-        45_000_000 + 16 * reader.edge**2 + 12 * rows.GROUP_CELLS * count + s3_memory(reader.files.url, out)
-    )
+    fixed = 45_000_000 + 16 * reader.edge**2 + 12 * rows.GROUP_CELLS * count + client
     spare = spare_memory(memory, fixed, count * RowWindow.least_memory(reader.checkers), "this export")
     return {name: RowWindow(reader.column(name), spare // count) for name in description.columns}
 
@@ -178,41 +181,41 @@ def write_parquet(
     `memory` is the bytes that may be used above what the process holds. It does not change the output.
     """
     description = describe(reader, columns, float32)
-    windows = _windows(reader, out, description, memory)
-    check_outside(reader.files, out)
+    files, name = destination = Destination.of(out)
+    windows = _windows(reader, files, description, memory)
+    destination.check_outside(reader.files)
     check_destination(out, reader.checkers)
-    shelf, name = open_shelf(out)
-    remove_leftovers(shelf, name)
+    destination.remove_leftovers([CARD, CHECKSUMS])
     digests = {}
     with ahead(_batches(description, windows)) as batches:
         if in_parts(reader.checkers):
-            staged, parts = aside(name), _parts(reader.checkers)
+            staged, parts = partial_name(name), _parts(reader.checkers)
             try:
                 for number, part in enumerate(parts, 1):
                     blocks = _encoded(description, islice(batches, GROUPS_IN_A_PART))
-                    digests[f"{name}/{part}"] = _put(shelf, f"{staged}/{part}", blocks)
+                    digests[f"{name}/{part}"] = _put(files, f"{staged}/{part}", blocks)
                     log.info("%s: part %d of %d", out, number, len(parts))
-                shelf.remove(name + CHECKSUMS)
-                shelf.replace_folder(name, staged)
+                files.remove(name + CHECKSUMS)
+                files.replace_folder(name, staged)
             finally:
                 with suppress(HypergammonError):
-                    shelf.remove(staged)
+                    files.remove(staged)
         else:
-            digests[name] = _put(shelf, name, _encoded(description, batches))
-    digests[name + CARD] = _put(shelf, name + CARD, [card(description).encode()])
-    shelf.put(name + CHECKSUMS, [format_checksums(digests).encode()])
+            digests[name] = _put(files, name, _encoded(description, batches))
+    digests[name + CARD] = _put(files, name + CARD, [card(description).encode()])
+    files.put(name + CHECKSUMS, [format_checksums(digests).encode()])
 
 
 def is_current(reader: Reader, out: str) -> bool:
     """Whether `out` is the whole float64 export of the store, undamaged, with its card and checksums."""
-    shelf, name = open_shelf(out)
+    files, name = Destination.of(out)
     # The card quotes the digest of every table, and the checksum file ties the card to the data.
-    if not reader.columns or read_text(shelf, name + CARD) != card(describe(reader)):
+    if not reader.columns or read_text(files, name + CARD) != card(describe(reader)):
         return False
     keys = [f"{name}/{part}" for part in _parts(reader.checkers)] if in_parts(reader.checkers) else [name]
     keys.append(name + CARD)
-    if any(shelf.kind(key) != "file" for key in keys):
+    if any(files.kind(key) != "file" for key in keys):
         return False
-    return read_text(shelf, name + CHECKSUMS) == format_checksums(
-        {key: file_sha256(shelf, key) for key in keys}
+    return read_text(files, name + CHECKSUMS) == format_checksums(
+        {key: file_sha256(files, key) for key in keys}
     )

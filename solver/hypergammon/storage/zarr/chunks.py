@@ -18,10 +18,11 @@ from numpy.typing import NDArray
 
 from hypergammon.errors import DamagedError
 from hypergammon.model import index
-from hypergammon.storage.files.folder import Files, open_files
+from hypergammon.storage.files import Files, open_files
 
 Floats = NDArray[np.float64]
 
+AXES = ("mover", "opponent")
 CHUNK_SIDES = {1: 13, 2: 117, 3: 273, 4: 819, 5: 819}
 """The edge of a chunk, for each number of checkers. Each divides the number of sides."""
 
@@ -40,10 +41,15 @@ def _digest(*parts: Any) -> str:
     return digest.hexdigest()[:_DIGEST_CHARS]
 
 
+def checksum(data: bytes) -> bytes:
+    """What the `crc32c` codec puts after a chunk's values."""
+    return int(google_crc32c.value(data)).to_bytes(_CRC_BYTES, "little")
+
+
 def write_chunk(files: Files, path: str, row: int, column: int, values: NDArray[Any]) -> str:
     """Store one chunk durably, and return its digest."""
     data = values.astype("<f8", copy=False).tobytes()
-    crc = google_crc32c.value(data).to_bytes(_CRC_BYTES, "little")
+    crc = checksum(data)
     files.write(f"{path}/c/{row}/{column}", data, crc, durable=True)
     return _digest(data, crc)
 

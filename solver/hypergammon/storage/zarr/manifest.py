@@ -15,7 +15,7 @@ import msgspec
 from hypergammon.errors import DamagedError, StoreError
 from hypergammon.model.history import Sweep
 from hypergammon.rules.stakes import Score
-from hypergammon.storage.files.folder import Files
+from hypergammon.storage.files import Files
 from hypergammon.storage.zarr.chunks import StoredColumn
 
 FORMAT_VERSION = 1

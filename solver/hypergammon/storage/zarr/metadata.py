@@ -12,10 +12,8 @@ from zarr.codecs import BytesCodec, Crc32cCodec
 
 from hypergammon.model import index
 from hypergammon.model.tables import COLUMNS
-from hypergammon.storage.zarr.chunks import CHUNK_SIDES
+from hypergammon.storage.zarr.chunks import AXES, CHUNK_SIDES
 from hypergammon.storage.zarr.manifest import ROOT_KEY, Manifest
-
-_AXES = ("mover", "opponent")
 
 RULES = {
     "game": "hypergammon: backgammon with K checkers a side, which start on the 24, 23, 22 and so on",
@@ -28,7 +26,7 @@ RULES = {
 
 @cache
 def column_metadata(checkers: int, name: str) -> dict[str, Any]:
-    attributes = {"coordinates": " ".join(f"{axis}_points" for axis in _AXES)}
+    attributes = {"coordinates": " ".join(f"{axis}_points" for axis in AXES)}
     attributes["long_name"] = COLUMNS[name].meaning if name in COLUMNS else "Match-winning chance, scaled"
     written: dict[str, Any] = {}
     zarr.create_array(
@@ -39,7 +37,7 @@ def column_metadata(checkers: int, name: str) -> dict[str, Any]:
         fill_value=np.nan,
         serializer=BytesCodec(endian="little"),
         compressors=[Crc32cCodec()],
-        dimension_names=_AXES,
+        dimension_names=AXES,
         attributes=dict(attributes),
     )
     return dict(json.loads(written[ROOT_KEY].to_bytes()))
@@ -49,7 +47,7 @@ def column_metadata(checkers: int, name: str) -> dict[str, Any]:
 def coordinate_files(checkers: int) -> dict[str, bytes]:
     """The arrays that give each side's points."""
     files: dict[str, bytes] = {}
-    for axis in _AXES:
+    for axis in AXES:
         written: dict[str, Any] = {}
         points = index.sides(checkers)
         zarr.create_array(
@@ -67,7 +65,7 @@ def coordinate_files(checkers: int) -> dict[str, bytes]:
 def root_document(manifest: Manifest) -> bytes:
     """The group, with the manifest and the list of finished columns, so that one write publishes both."""
     coordinates = coordinate_files(manifest.checkers)
-    members = {f"{axis}_points": json.loads(coordinates[f"{axis}_points/{ROOT_KEY}"]) for axis in _AXES}
+    members = {f"{axis}_points": json.loads(coordinates[f"{axis}_points/{ROOT_KEY}"]) for axis in AXES}
     for table in manifest.tables:
         if finished := manifest.finished(table):
             members |= {name: column_metadata(manifest.checkers, name) for name in finished.snapshot.columns}

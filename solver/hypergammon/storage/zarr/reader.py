@@ -12,7 +12,7 @@ from hypergammon.errors import InputError, NotSolvedError
 from hypergammon.model import index, match
 from hypergammon.model.tables import COLUMNS, TABLE_OF, TABLES, TableSpec
 from hypergammon.rules.stakes import Score
-from hypergammon.storage.files.folder import Location, open_files
+from hypergammon.storage.files import Location, open_files
 from hypergammon.storage.zarr.chunks import CHUNK_SIDES, Floats, StoredColumn
 from hypergammon.storage.zarr.manifest import Finished, read_manifest
 

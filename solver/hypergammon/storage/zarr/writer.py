@@ -12,8 +12,7 @@ import msgspec
 
 from hypergammon.errors import StoreError
 from hypergammon.model.history import Sweep
-from hypergammon.storage.files import locks
-from hypergammon.storage.files.folder import Files, open_files
+from hypergammon.storage.files import Files, Lock, open_files
 from hypergammon.storage.zarr import metadata
 from hypergammon.storage.zarr.manifest import (
     FORMAT_VERSION,
@@ -42,7 +41,7 @@ def inspect(files: Files, checkers: int) -> Manifest | None:
 
 
 class Store:
-    def __init__(self, files: Files, manifest: Manifest, lock: locks.Lock) -> None:
+    def __init__(self, files: Files, manifest: Manifest, lock: Lock) -> None:
         self.files, self.manifest, self._lock = files, manifest, lock
         self._publishing = threading.Lock()
 
@@ -105,7 +104,7 @@ def hold(location: str, checkers: int) -> Iterator[Store]:
     """Lock the store, making it if there is none."""
     files = open_files(location)
     inspect(files, checkers)
-    lock = locks.acquire(files)
+    lock = files.lock()
     try:
         manifest = inspect(files, checkers)
         store = Store(files, manifest or Manifest(FORMAT_VERSION, checkers, metadata.RULES), lock)

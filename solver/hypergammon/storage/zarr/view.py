@@ -5,14 +5,11 @@ from __future__ import annotations
 import json
 from typing import Any
 
-import google_crc32c
-
 from hypergammon.errors import DamagedError
 from hypergammon.model import index
+from hypergammon.storage.zarr.chunks import AXES, checksum
 from hypergammon.storage.zarr.manifest import ROOT_KEY
 from hypergammon.storage.zarr.reader import Reader
-
-_AXES = ("mover", "opponent")
 
 
 def _layout(data_type: str, shape: list[int], chunk: list[int], axes: list[str]) -> dict[str, Any]:
@@ -50,14 +47,14 @@ def check_zarr_view(reader: Reader) -> None:
         )
 
     points = index.sides(reader.checkers)
-    column = _layout("float64", [len(points)] * 2, [reader.edge] * 2, list(_AXES))
+    column = _layout("float64", [len(points)] * 2, [reader.edge] * 2, list(AXES))
     layouts = dict.fromkeys(reader.stored, column)
-    for axis in _AXES:
+    for axis in AXES:
         layouts[f"{axis}_points"] = _layout(
             "uint8", list(points.shape), list(points.shape), [axis, "checker"]
         )
         key, data = f"{axis}_points/c/0/0", points.tobytes()
-        if read(key) != data + google_crc32c.value(data).to_bytes(4, "little"):
+        if read(key) != data + checksum(data):
             raise damaged(f"the chunk {key}")
 
     root = json.loads(read(ROOT_KEY))

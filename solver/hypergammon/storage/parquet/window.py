@@ -1,4 +1,4 @@
-"""Going through stored columns in order, in a bounded amount of memory."""
+"""Going through a stored column in the dataset's order, in a bounded amount of memory."""
 
 from __future__ import annotations
 
@@ -7,29 +7,9 @@ from math import ceil
 
 import numpy as np
 
-from hypergammon.errors import InputError
 from hypergammon.model import index
-from hypergammon.storage.files.folder import is_s3
 from hypergammon.storage.parquet.rows import Block, blocks
 from hypergammon.storage.zarr.chunks import CHUNK_SIDES, Floats, StoredColumn
-
-DEFAULT_MEMORY = 600_000_000
-"""What an export or a check may use when it is given no limit. Small tables use much less."""
-
-
-def s3_memory(*locations: str) -> int:
-    """What the S3 client and its buffers take, if any of these locations needs them."""
-    return 45_000_000 if any(map(is_s3, locations)) else 0
-
-
-def spare_memory(memory: int | None, fixed: int, least: int, job: str) -> int:
-    """The bytes that `memory` leaves beside a job's `fixed` needs, or an error if that is under `least`."""
-    if memory is None:
-        return max(DEFAULT_MEMORY - fixed, least)
-    if memory < fixed + least:
-        lacking = ceil((fixed + least - memory) / 1e6)
-        raise InputError(f"--memory is too small for {job}: raise it by at least {lacking} MB.")
-    return memory - fixed
 
 
 class RowWindow:

@@ -1,0 +1,93 @@
+"""A lock for a location that has none, but can write a file on condition that it has not changed."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+import uuid
+from contextlib import suppress
+from typing import NamedTuple, Protocol
+
+from hypergammon.errors import StoreError
+from hypergammon.storage.files.protocol import already_locked
+
+log = logging.getLogger("hypergammon")
+
+HEARTBEAT_SECONDS = 2.0
+LEASE_SECONDS = 15.0
+
+_KEY = ".lease"
+
+
+class Revision(NamedTuple):
+    """A small file's text, and the ETag that it had."""
+
+    text: str
+    tag: str | None
+
+
+class ConditionalFiles(Protocol):
+    name: str
+
+    def revision(self, key: str) -> Revision | None: ...
+
+    def write_if(self, key: str, text: str, seen: Revision | None) -> bool:
+        """Write the file if it is still as `seen`, and say whether it was."""
+
+    def remove_file(self, key: str) -> None: ...
+
+
+class Lease:
+    """A file that its holder keeps rewriting. Others watch it change, so no clocks need agree."""
+
+    def __init__(self, files: ConditionalFiles) -> None:
+        self._files, self._holder, self._beats = files, uuid.uuid4().hex, 0
+        self._renewing, self._released = threading.Lock(), threading.Event()
+        seen = files.revision(_KEY)
+        if seen:
+            log.info("%s is leased; watching for %.0f s whether its holder lives", files.name, LEASE_SECONDS)
+        deadline = time.monotonic() + LEASE_SECONDS
+        while seen and time.monotonic() < deadline:
+            time.sleep(0.5)
+            seen, before = files.revision(_KEY), seen
+            if seen and seen != before:
+                raise already_locked(files.name)
+        self._beat(seen)
+        self._heart = threading.Thread(target=self._keep, daemon=True)
+        self._heart.start()
+
+    def _beat(self, seen: Revision | None) -> None:
+        self._beats += 1
+        written = self._files.write_if(_KEY, f"{self._holder} {self._beats}", seen)
+        # A retried request can trip over its own first attempt.
+        if not written and not self._ours(self._files.revision(_KEY)):
+            raise already_locked(self._files.name)
+
+    def _ours(self, seen: Revision | None) -> bool:
+        return seen is not None and seen.text.startswith(self._holder)
+
+    def _renew(self) -> None:
+        seen = self._files.revision(_KEY)
+        if not self._ours(seen):
+            raise StoreError(f"another solve has taken over {self._files.name}, so this one stops.")
+        self._beat(seen)
+
+    def confirm(self) -> None:
+        with self._renewing:
+            try:
+                self._renew()
+            except StoreError:  # The library does not repeat a conditional write that a restart has cut off.
+                self._renew()
+
+    def _keep(self) -> None:
+        while not self._released.wait(HEARTBEAT_SECONDS):
+            with suppress(StoreError):  # The run itself finds out at its next checkpoint.
+                self.confirm()
+
+    def release(self) -> None:
+        self._released.set()
+        self._heart.join()
+        with suppress(StoreError):
+            if self._ours(self._files.revision(_KEY)):
+                self._files.remove_file(_KEY)

@@ -1,0 +1,97 @@
+"""What every kind of location offers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import IO, Any, Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hypergammon.errors import StoreError
+
+Bytes = NDArray[np.uint8]
+Location = str | os.PathLike[str]
+Kind = Literal["file", "folder", "device"]
+
+BLOCK_BYTES = 1 << 22
+"""How much of a large file is handled at a time."""
+
+
+class Lock(Protocol):
+    def confirm(self) -> None:
+        """Raise unless the location is still this run's."""
+
+    def release(self) -> None: ...
+
+
+def already_locked(name: str) -> StoreError:
+    return StoreError(f"another solve is running on {name}. Wait for it, or choose another --store.")
+
+
+class Files(Protocol):
+    """A location, and the files under it. Keys are relative to it, with `/` between folders.
+
+    A file appears whole or not at all. Every failure is a `StoreError` that names the location.
+    """
+
+    url: str
+    """What any process on any host would open: an absolute path or an `s3://` URL."""
+    name: str
+    """The location as the user gave it, for messages."""
+    client_memory: int
+    """The bytes that reading and writing here take, beside the data."""
+
+    # Reading
+
+    def kind(self, key: str) -> Kind | None:
+        """What is at `key`, if anything."""
+
+    def children(self, prefix: str = "") -> list[str]:
+        """The names directly under the folder `prefix`."""
+
+    def read(self, key: str) -> Bytes | None:
+        """The file's bytes, or None if there is no such file."""
+
+    def reading(self, key: str) -> AbstractContextManager[IO[bytes]]:
+        """Open a file that may be too large to hold. It can seek."""
+
+    def split(self) -> tuple[Files, str] | None:
+        """The folder that holds this location, and its key there. None if nothing holds it."""
+
+    # Writing
+
+    def write(self, key: str, *parts: Any, durable: bool = False) -> None:
+        """Join the buffers `parts` into a file. A durable one survives a power cut."""
+
+    def put(self, key: str, blocks: Iterable[bytes]) -> None:
+        """Make a durable file of `blocks`, which may be too many to hold."""
+
+    def writing(self, key: str) -> AbstractContextManager[IO[bytes]]:
+        """Make a durable file that is written out of order."""
+
+    def replace_folder(self, key: str, staged: str) -> None:
+        """Put the folder `staged` in the place of `key`."""
+
+    def delete(self, prefix: str) -> None:
+        """Remove what can be removed under the folder `prefix`, where tasks may still be writing."""
+
+    def remove(self, key: str) -> None:
+        """Remove a file or folder, if there is one."""
+
+    def lock(self) -> Lock:
+        """Take the location for one solve, or raise if another has it."""
+
+    # Planning a write
+
+    def check_writable(self) -> None:
+        """Raise unless a file can be written here. Nothing is left behind."""
+
+    def free_bytes(self, reusable: str) -> int | None:
+        """The room here, with the folder `reusable` counted as free. None if no limit is known."""
+
+    def local_folder(self) -> Path:
+        """A folder on this machine that exists, and is as like this location as any: one to time."""

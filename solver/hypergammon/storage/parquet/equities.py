@@ -1,0 +1,22 @@
+"""A match equity table as Parquet."""
+
+from __future__ import annotations
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from hypergammon import met
+from hypergammon.model.match import MatchEquities
+
+_ABOUT = "match_win: the chance of the side that is `away` from winning, before the opening roll"
+
+
+def as_parquet(equities: MatchEquities, length: int, checkers: int) -> bytes:
+    schema = pa.schema(
+        zip(met.FIELDS, (pa.uint8(), pa.uint8(), pa.string(), pa.float64()), strict=True),
+        metadata={"checkers": str(checkers), "length": str(length), "description": _ABOUT},
+    )
+    records = [dict(zip(met.FIELDS, row, strict=True)) for row in met.rows(equities, length)]
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.Table.from_pylist(records, schema), sink)
+    return bytes(sink.getvalue())
