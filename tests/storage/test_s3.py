@@ -24,6 +24,9 @@ from cluster_rig import (
     wiretap,
 )
 from helpers import run
+from hypergammon.storage.files import Destination, destination
+from hypergammon.storage.parquet.writer import write_parquet
+from hypergammon.storage.zarr.reader import Reader
 
 pytestmark = [pytest.mark.slow, posix_only]
 
@@ -84,6 +87,22 @@ def test_a_cluster_solves_and_exports_on_s3_and_the_keys_go_nowhere(seaweed, das
     logs = [process.log.encode() for process in (dask.scheduler, *dask.workers)]
     for place in (wire, done.err.encode(), *logs, *stored.values()):
         assert not any(secret.encode() in place for secret in KEYS.values())
+
+
+def test_exports_on_s3_take_turns_and_can_be_set_aside(seaweed, store1, store, monkeypatch):
+    out = "s3://tables/turns/hyper1.parquet"
+    monkeypatch.setattr(destination, "TURN_SECONDS", 0)
+    with Destination.of(out).reserved():
+        assert "another export is writing" in run("export", "--store", store1, "--out", out).error
+    assert run("export", "--store", store1, "--out", out).code == 0
+    assert run("solve", "--checkers", 1, "--tolerance", 0.1, "--store", store, "--no-parquet").code == 0
+    write_parquet(Reader(store), out, keep_foreign=True)
+    for each in (out, "s3://tables/turns/hyper1.old1.parquet"):
+        done = run("verify", each, "--sample", 5)
+        assert done.code == 0 and "not checked" not in done.out
+    assert len(objects(seaweed, "turns")) == 6
+    record = Destination.of("s3://tables/turns/game.mat")
+    assert [record.claim(), record.claim()] == [True, False]
 
 
 @pytest.mark.parametrize("fault", ["key", "address"])

@@ -43,14 +43,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _check_report(out: str, files: list[Path]) -> None:
-    destination = Destination.of(out)
-    if destination.kind() in ("folder", "device"):
-        raise InputError(f"{out} is a {destination.kind()}: give --html the name of a file.")
     if Path(out).suffix.lower() in (".mat", ".txt", ".sgf") or Path(out).resolve() in map(
         Path.resolve, files
     ):
         raise InputError(f"the report would be written over {out}: give --html a name such as report.html.")
-    destination.files.check_writable()
+    Destination.of(out).check_replaceable(
+        "an earlier report", lambda found: b"<title>Hypergammon: " in found.first_bytes(1000)
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

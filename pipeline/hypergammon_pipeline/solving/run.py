@@ -6,12 +6,11 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-import psutil
-
 from hypergammon.model import match
 from hypergammon.model.tables import TABLES, with_needs
 from hypergammon.rules.stakes import Score
 from hypergammon.storage.files import Destination, open_files
+from hypergammon.storage.memory import memory_left
 from hypergammon.storage.parquet.destination import check_destination
 from hypergammon.storage.parquet.writer import is_current, write_parquet
 from hypergammon.storage.zarr import writer
@@ -77,6 +76,6 @@ def _export(config: Config, parquet: str) -> None:
     if is_current(reader, parquet):
         log.info("%s is up to date", parquet)
         return
-    limit = config.memory_bytes
-    write_parquet(reader, parquet, memory=limit and limit - psutil.Process().memory_info().rss)
+    named = isinstance(config.parquet, str)
+    write_parquet(reader, parquet, memory=memory_left(config.memory_bytes), keep_foreign=not named)
     log.info("wrote %s", parquet)

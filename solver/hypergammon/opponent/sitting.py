@@ -62,6 +62,9 @@ def play(
 
     seed = secrets.randbelow(10**9) if seed is None else seed
     terminal = TerminalGame(tables, rules, name, seed, games, say)
+    while saved and not Destination.of(saved).claim():
+        say(f"{saved} has been taken in the meantime.")
+        saved = new_record_name(None)
     say(f"Hypergammon ({rules}), seed {seed}. You are X. Type help for the commands.")
     if saved:
         say(f"The record is kept in {saved}.")

@@ -63,6 +63,11 @@ def _write_strip(reader: Reader, row: int, file: IO[bytes], lock: threading.Lock
             file.write(reordered.view(np.uint8).data)
 
 
+def _is_database(file: Destination) -> bool:
+    """One that was cut short counts, so that it can be replaced."""
+    return MAGIC.startswith(file.first_bytes(len(MAGIC)))
+
+
 def write_gnubg(reader: Reader, out: str, memory: int | None = None) -> None:
     """Write the database. `memory` is the bytes that may be used above what the process holds."""
     if reader.checkers > MOST_CHECKERS:
@@ -77,13 +82,12 @@ def write_gnubg(reader: Reader, out: str, memory: int | None = None) -> None:
     fixed = 10_000_000 + max(reader.files.client_memory, destination.files.client_memory)
     threads = min(2, spare_memory(memory, fixed, per_thread, "this export") // per_thread)
     destination.check_outside(reader.files)
-    if (kind := destination.kind()) not in ("file", None):
-        raise destination.refusal(f"it is a {kind}, and this export puts a file there")
-    if kind and not MAGIC.startswith(destination.first_bytes(len(MAGIC))):
-        raise destination.refusal("a file is already there, and is not a GNU Backgammon hypergammon database")
-    destination.files.check_writable()
-    destination.remove_leftovers()
+    destination.check_replaceable("a GNU Backgammon hypergammon database", _is_database)
     lock = threading.Lock()
-    with destination.files.writing(destination.key) as file, ThreadPoolExecutor(threads) as pool:
+    with (
+        destination.reserved(),
+        destination.files.writing(destination.key) as file,
+        ThreadPoolExecutor(threads) as pool,
+    ):
         file.write((MAGIC + b"%d" % reader.checkers).ljust(HEADER_BYTES - 1, b"x") + b"\n")
         list(pool.map(lambda row: _write_strip(reader, row, file, lock), range(sides // reader.edge)))

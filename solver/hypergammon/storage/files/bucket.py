@@ -168,12 +168,18 @@ class Bucket:
             file.seek(0)
             self.put(key, iter(lambda: file.read(BLOCK_BYTES), b""))
 
+    def claim(self, key: str) -> bool:
+        return self.write_if(key, "", None)
+
+    def rename(self, key: str, new_key: str) -> None:
+        with self.reporting("write to"):
+            self.s3.rename(key, new_key)
+
     def replace_folder(self, key: str, staged: str) -> None:
         # S3 cannot rename a folder. The old parts all go first, so that no reader sees old and new together.
         self.delete(key)
         for name in self.children(staged):
-            with self.reporting("write to"):
-                self.s3.rename(f"{staged}/{name}", f"{key}/{name}")
+            self.rename(f"{staged}/{name}", f"{key}/{name}")
 
     def _delete(self, prefix: str) -> None:
         with self.reporting("delete from"), suppress(FileNotFoundError):
@@ -194,8 +200,8 @@ class Bucket:
         self.delete(key)
         self.remove_file(key)
 
-    def lock(self) -> Lease:
-        return Lease(self)
+    def lock(self, key: str | None = None) -> Lease:
+        return Lease(self, key)
 
     def revision(self, key: str) -> Revision | None:
         with self.reporting("read"), suppress(FileNotFoundError):

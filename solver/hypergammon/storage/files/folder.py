@@ -5,16 +5,21 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
 from hypergammon.errors import StoreError
 from hypergammon.storage.files.partial import partial_name
-from hypergammon.storage.files.protocol import Bytes, Kind, already_locked
+from hypergammon.storage.files.protocol import Bytes, Kind, Lock, already_locked
+
+T = TypeVar("T")
+
+RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.4)
 
 
 def _sync_folder(folder: Path) -> None:
@@ -27,16 +32,13 @@ def _sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-class FolderLock(NamedTuple):
-    """A lock of the operating system. It dies with its process, and cannot be lost before."""
-
-    unlock: Callable[[], None]
-
-    def confirm(self) -> None:
-        pass
-
-    def release(self) -> None:
-        self.unlock()
+def _patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to touch a file that another program has open, such as `status` or a virus scanner."""
+    for seconds in RETRY_SECONDS:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(seconds)
+    return action()
 
 
 class Folder:
@@ -60,7 +62,7 @@ class Folder:
         path = self.root / key
         with self._reporting("read"):
             if not path.exists():
-                return None
+                return "broken link" if path.is_symlink() else None
             return "file" if path.is_file() else "folder" if path.is_dir() else "device"
 
     def children(self, prefix: str = "") -> list[str]:
@@ -70,7 +72,7 @@ class Folder:
 
     def read(self, key: str) -> Bytes | None:
         with self._reporting("read"), suppress(FileNotFoundError, NotADirectoryError):
-            return np.fromfile(self.root / key, np.uint8)
+            return _patiently(lambda: np.fromfile(self.root / key, np.uint8))
         return None
 
     def reading(self, key: str) -> IO[bytes]:
@@ -95,7 +97,7 @@ class Folder:
                     if durable:
                         file.flush()
                         os.fsync(file.fileno())
-                partial.replace(path)
+                _patiently(lambda: partial.replace(path))
             finally:
                 partial.unlink(missing_ok=True)
             if durable:
@@ -110,13 +112,29 @@ class Folder:
         with self.writing(key) as file:
             file.writelines(blocks)
 
-    def replace_folder(self, key: str, staged: str) -> None:
-        old = partial_name(key)
+    def claim(self, key: str) -> bool:
         with self._reporting("write to"):
-            if self.kind(key):
-                (self.root / key).rename(self.root / old)
-            (self.root / staged).rename(self.root / key)
+            self.root.mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                (self.root / key).touch(exist_ok=False)
+                return True
+        return False
+
+    def rename(self, key: str, new_key: str) -> None:
+        with self._reporting("write to"):
+            _patiently(lambda: (self.root / key).rename(self.root / new_key))
             _sync_folder(self.root)
+
+    def replace_folder(self, key: str, staged: str) -> None:
+        old, replacing = partial_name(key), self.kind(key)
+        if replacing:
+            self.rename(key, old)
+        try:
+            self.rename(staged, key)
+        except BaseException:
+            if replacing and not self.kind(key):
+                self.rename(old, key)
+            raise
         self.remove(old)
 
     def delete(self, prefix: str) -> None:
@@ -127,21 +145,19 @@ class Folder:
         path = self.root / key
         with self._reporting("delete from"):
             if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path)
+                _patiently(lambda: shutil.rmtree(path))
             else:
-                path.unlink(missing_ok=True)
+                _patiently(lambda: path.unlink(missing_ok=True))
 
-    def lock(self) -> FolderLock:
-        import filelock  # Late, so that a look-up starts sooner.
+    def lock(self, key: str | None = None) -> Lock:
+        from hypergammon.storage.files.folder_lock import FolderLock  # Late, so that a look-up starts sooner.
 
-        lock = filelock.FileLock(self.root / ".lock", blocking=False, thread_local=False)
+        lock = FolderLock(self.root / (f".{key}.lock" if key else ".lock"), keep_file=not key)
         with self._reporting("write to"):
             self.root.mkdir(parents=True, exist_ok=True)
-            try:
-                lock.acquire()
-            except filelock.Timeout:
-                raise already_locked(self.name) from None
-        return FolderLock(lock.release)
+            if not lock.acquire():
+                raise already_locked(self.name, key)
+        return lock
 
     def check_writable(self) -> None:
         with self._reporting("write to"):

@@ -17,8 +17,6 @@ log = logging.getLogger("hypergammon")
 HEARTBEAT_SECONDS = 2.0
 LEASE_SECONDS = 15.0
 
-_KEY = ".lease"
-
 
 class Revision(NamedTuple):
     """A small file's text, and the ETag that it had."""
@@ -41,36 +39,38 @@ class ConditionalFiles(Protocol):
 class Lease:
     """A file that its holder keeps rewriting. Others watch it change, so no clocks need agree."""
 
-    def __init__(self, files: ConditionalFiles) -> None:
+    def __init__(self, files: ConditionalFiles, key: str | None) -> None:
+        self._leased, self._key = key, f".{key}.lease" if key else ".lease"
         self._files, self._holder, self._beats = files, uuid.uuid4().hex, 0
         self._renewing, self._released = threading.Lock(), threading.Event()
-        seen = files.revision(_KEY)
+        seen = files.revision(self._key)
         if seen:
             log.info("%s is leased; watching for %.0f s whether its holder lives", files.name, LEASE_SECONDS)
         deadline = time.monotonic() + LEASE_SECONDS
         while seen and time.monotonic() < deadline:
             time.sleep(0.5)
-            seen, before = files.revision(_KEY), seen
+            seen, before = files.revision(self._key), seen
             if seen and seen != before:
-                raise already_locked(files.name)
+                raise already_locked(files.name, key)
         self._beat(seen)
         self._heart = threading.Thread(target=self._keep, daemon=True)
         self._heart.start()
 
     def _beat(self, seen: Revision | None) -> None:
         self._beats += 1
-        written = self._files.write_if(_KEY, f"{self._holder} {self._beats}", seen)
+        written = self._files.write_if(self._key, f"{self._holder} {self._beats}", seen)
         # A retried request can trip over its own first attempt.
-        if not written and not self._ours(self._files.revision(_KEY)):
-            raise already_locked(self._files.name)
+        if not written and not self._ours(self._files.revision(self._key)):
+            raise already_locked(self._files.name, self._leased)
 
     def _ours(self, seen: Revision | None) -> bool:
         return seen is not None and seen.text.startswith(self._holder)
 
     def _renew(self) -> None:
-        seen = self._files.revision(_KEY)
+        seen = self._files.revision(self._key)
         if not self._ours(seen):
-            raise StoreError(f"another solve has taken over {self._files.name}, so this one stops.")
+            rival = "export" if self._leased else "solve"
+            raise StoreError(f"another {rival} has taken over {self._files.name}, so this one stops.")
         self._beat(seen)
 
     def confirm(self) -> None:
@@ -89,5 +89,5 @@ class Lease:
         self._released.set()
         self._heart.join()
         with suppress(StoreError):
-            if self._ours(self._files.revision(_KEY)):
-                self._files.remove_file(_KEY)
+            if self._ours(self._files.revision(self._key)):
+                self._files.remove_file(self._key)

@@ -15,7 +15,7 @@ from hypergammon.errors import StoreError
 
 Bytes = NDArray[np.uint8]
 Location = str | os.PathLike[str]
-Kind = Literal["file", "folder", "device"]
+Kind = Literal["file", "folder", "device", "broken link"]
 
 BLOCK_BYTES = 1 << 22
 """How much of a large file is handled at a time."""
@@ -28,8 +28,14 @@ class Lock(Protocol):
     def release(self) -> None: ...
 
 
-def already_locked(name: str) -> StoreError:
-    return StoreError(f"another solve is running on {name}. Wait for it, or choose another --store.")
+class LockedError(StoreError):
+    """A lock that another process has."""
+
+
+def already_locked(name: str, key: str | None) -> LockedError:
+    if key:
+        return LockedError(f"another export is writing {name}. Wait for it, or choose another path.")
+    return LockedError(f"another solve is running on {name}. Wait for it, or choose another --store.")
 
 
 class Files(Protocol):
@@ -73,6 +79,12 @@ class Files(Protocol):
     def writing(self, key: str) -> AbstractContextManager[IO[bytes]]:
         """Make a durable file that is written out of order."""
 
+    def claim(self, key: str) -> bool:
+        """Make an empty file unless something is there, and say whether this call made it."""
+
+    def rename(self, key: str, new_key: str) -> None:
+        """Move a file to a name that is free."""
+
     def replace_folder(self, key: str, staged: str) -> None:
         """Put the folder `staged` in the place of `key`."""
 
@@ -82,8 +94,8 @@ class Files(Protocol):
     def remove(self, key: str) -> None:
         """Remove a file or folder, if there is one."""
 
-    def lock(self) -> Lock:
-        """Take the location for one solve, or raise if another has it."""
+    def lock(self, key: str | None = None) -> Lock:
+        """Take the whole location for a solve, or the name `key` for an export, or raise `LockedError`."""
 
     # Planning a write
 

@@ -6,7 +6,7 @@ from hypergammon.errors import InputError
 from hypergammon.storage.files import Destination
 from hypergammon.storage.parquet.card import TITLE
 from hypergammon.storage.parquet.checksums import CARD, CHECKSUMS, PART, parse_checksums, read_text
-from hypergammon.storage.parquet.reader import describes_itself
+from hypergammon.storage.parquet.reader import written_description
 
 MOST_CHECKERS_IN_ONE_FILE = 3
 
@@ -34,10 +34,10 @@ def check_destination(out: str, checkers: int) -> None:
                 raise destination.refusal(
                     f"the folder holds {part}, which is not part of a hypergammon export"
                 )
-    # An export is known by its metadata or by its card, so that one damaged file can still be replaced.
-    if not read_text(files, name + CARD).startswith(TITLE) and not (
-        data and describes_itself(files, data[0])
-    ):
+    # An export is known by its metadata, or by its card if the data is damaged. Sound Parquet without the
+    # metadata is the user's own, whatever lies beside it.
+    described = written_description(files, data[0]) if data else None
+    if not described and (described is not None or not read_text(files, name + CARD).startswith(TITLE)):
         listed = parse_checksums(read_text(files, name + CHECKSUMS))
         others = [] if name + CARD in listed else [key for key in found if key != name]
         for key in (*data, *others):

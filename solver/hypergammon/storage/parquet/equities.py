@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from typing import IO
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -9,6 +12,15 @@ from hypergammon import met
 from hypergammon.model.match import MatchEquities
 
 _ABOUT = "match_win: the chance of the side that is `away` from winning, before the opening roll"
+
+
+def holds_equities(file: IO[bytes]) -> bool:
+    """Whether this is a file that `as_parquet` made."""
+    with suppress(pa.ArrowException, OSError, ValueError):
+        schema = pq.read_schema(file)
+        described = (schema.metadata or {}).get(b"description") == _ABOUT.encode()
+        return described and tuple(schema.names) == met.FIELDS
+    return False
 
 
 def as_parquet(equities: MatchEquities, length: int, checkers: int) -> bytes:

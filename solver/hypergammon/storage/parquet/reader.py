@@ -35,11 +35,11 @@ def data_files(files: Files, name: str) -> list[str]:
     return [name] if kind == "file" else []
 
 
-def describes_itself(files: Files, key: str) -> bool:
-    """Whether this is a Parquet file with an export's description, however sound."""
+def written_description(files: Files, key: str) -> bytes | None:
+    """An export's description, however sound. Empty for other Parquet, and None if it is not Parquet."""
     with files.reading(key) as file, suppress(pa.ArrowException, OSError, ValueError):
-        return METADATA_KEY in (pq.read_metadata(file).metadata or {})
-    return False
+        return bytes((pq.read_metadata(file).metadata or {}).get(METADATA_KEY, b""))
+    return None
 
 
 class Dataset:

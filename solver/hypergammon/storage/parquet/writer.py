@@ -16,11 +16,12 @@ import pyarrow.parquet as pq
 from hypergammon.errors import HypergammonError, InputError
 from hypergammon.model import index
 from hypergammon.model.tables import COLUMNS, CUBELESS, TABLE_OF, TABLES, with_needs
-from hypergammon.storage.files import Destination, Files
+from hypergammon.storage.files import Destination, Files, Lock
 from hypergammon.storage.files.partial import partial_name
 from hypergammon.storage.memory import spare_memory
 from hypergammon.storage.parquet import rows
 from hypergammon.storage.parquet.arrays import to_arrow
+from hypergammon.storage.parquet.aside import set_aside_if_foreign
 from hypergammon.storage.parquet.card import card
 from hypergammon.storage.parquet.checksums import (
     CARD,
@@ -169,41 +170,54 @@ def _windows(
     return {name: RowWindow(reader.column(name), spare // count) for name in description.columns}
 
 
+def _write_parts(
+    destination: Destination, description: Description, batches: Iterator[pa.RecordBatch], lock: Lock
+) -> dict[str, str]:
+    """Write the folder of parts, and return the sha256 of each."""
+    files, name = destination
+    staged, parts, digests = partial_name(name), _parts(description.checkers), {}
+    try:
+        for number, part in enumerate(parts, 1):
+            blocks = _encoded(description, islice(batches, GROUPS_IN_A_PART))
+            digests[f"{name}/{part}"] = _put(files, f"{staged}/{part}", blocks)
+            log.info("%s: part %d of %d", destination.name, number, len(parts))
+        lock.confirm()
+        files.remove(name + CHECKSUMS)
+        files.replace_folder(name, staged)
+    finally:
+        with suppress(HypergammonError):
+            files.remove(staged)
+    return digests
+
+
 def write_parquet(
     reader: Reader,
     out: str,
     columns: Sequence[str] | None = None,
     float32: bool = False,
     memory: int | None = None,
+    keep_foreign: bool = False,
 ) -> None:
-    """Export `columns` (by default every finished money column), then write the card and the checksums.
+    """Write the export at `out`, then its card at `out`.md and last its checksums at `out`.sha256.
 
     `memory` is the bytes that may be used above what the process holds. It does not change the output.
+    An earlier export is replaced, but with `keep_foreign` one of another store's tables is renamed aside.
     """
     description = describe(reader, columns, float32)
     files, name = destination = Destination.of(out)
     windows = _windows(reader, files, description, memory)
     destination.check_outside(reader.files)
     check_destination(out, reader.checkers)
-    destination.remove_leftovers([CARD, CHECKSUMS])
-    digests = {}
-    with ahead(_batches(description, windows)) as batches:
-        if in_parts(reader.checkers):
-            staged, parts = partial_name(name), _parts(reader.checkers)
-            try:
-                for number, part in enumerate(parts, 1):
-                    blocks = _encoded(description, islice(batches, GROUPS_IN_A_PART))
-                    digests[f"{name}/{part}"] = _put(files, f"{staged}/{part}", blocks)
-                    log.info("%s: part %d of %d", out, number, len(parts))
-                files.remove(name + CHECKSUMS)
-                files.replace_folder(name, staged)
-            finally:
-                with suppress(HypergammonError):
-                    files.remove(staged)
-        else:
-            digests[name] = _put(files, name, _encoded(description, batches))
-    digests[name + CARD] = _put(files, name + CARD, [card(description).encode()])
-    files.put(name + CHECKSUMS, [format_checksums(digests).encode()])
+    with destination.reserved([CARD, CHECKSUMS]) as lock:
+        if keep_foreign:
+            set_aside_if_foreign(destination, reader)
+        with ahead(_batches(description, windows)) as batches:
+            if in_parts(reader.checkers):
+                digests = _write_parts(destination, description, batches, lock)
+            else:
+                digests = {name: _put(files, name, _encoded(description, batches))}
+        digests[name + CARD] = _put(files, name + CARD, [card(description).encode()])
+        files.put(name + CHECKSUMS, [format_checksums(digests).encode()])
 
 
 def is_current(reader: Reader, out: str) -> bool:

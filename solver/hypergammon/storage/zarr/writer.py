@@ -14,6 +14,7 @@ from hypergammon.errors import StoreError
 from hypergammon.model.history import Sweep
 from hypergammon.storage.files import Files, Lock, open_files
 from hypergammon.storage.zarr import metadata
+from hypergammon.storage.zarr.lineage import held_digests, record_superseded
 from hypergammon.storage.zarr.manifest import (
     FORMAT_VERSION,
     ROOT_KEY,
@@ -44,11 +45,16 @@ class Store:
     def __init__(self, files: Files, manifest: Manifest, lock: Lock) -> None:
         self.files, self.manifest, self._lock = files, manifest, lock
         self._publishing = threading.Lock()
+        self._published = held_digests(manifest)
 
     def publish(self) -> None:
         with self._publishing:
             self._lock.confirm()
+            held = held_digests(self.manifest)
+            if gone := self._published - held:
+                record_superseded(self.files, gone)
             self.files.write(ROOT_KEY, metadata.root_document(self.manifest), durable=True)
+            self._published = held
 
     def report(self, table: str, history: Sequence[Sweep]) -> None:
         """Let `status` and notebooks see the sweeps since the last checkpoint."""

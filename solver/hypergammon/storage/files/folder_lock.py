@@ -1,0 +1,43 @@
+"""A lock of the operating system. It dies with its process, and cannot be lost before."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import filelock
+
+
+class FolderLock:
+    def __init__(self, path: Path, keep_file: bool) -> None:
+        self._path = path
+        self._removes = not keep_file and os.name == "posix"  # On Windows, filelock removes it.
+        self._lock = filelock.FileLock(path, blocking=False, thread_local=False)
+
+    def _try(self) -> bool:
+        with suppress(filelock.Timeout):
+            self._lock.acquire()
+        return self._lock.is_locked
+
+    def acquire(self) -> bool:
+        """Take the lock unless another has it, and say whether it was taken."""
+        while self._removes:
+            with self._path.open("ab") as file:
+                if not self._try():
+                    return False
+                # The last holder may have removed the file meanwhile, and a lock on that shuts nobody out.
+                with suppress(FileNotFoundError):
+                    if os.path.samestat(os.fstat(file.fileno()), self._path.stat()):
+                        return True
+            self._lock.release()
+        return self._try()
+
+    def confirm(self) -> None:
+        pass
+
+    def release(self) -> None:
+        if self._removes:
+            with suppress(OSError):
+                self._path.unlink()
+        self._lock.release()

@@ -1,0 +1,192 @@
+"""Every flag that writes, aimed at a file that somebody wants to keep."""
+
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from helpers import run
+from hypergammon import met
+from hypergammon.opponent import sitting
+from hypergammon.storage import equities
+from hypergammon.storage.export import FORMATS, Export
+from hypergammon.storage.files import destination, folder
+from hypergammon.storage.parquet import destination as parquet_destination
+from hypergammon.storage.parquet.checksums import parse_checksums
+
+DEFAULT = Path("tables/hyper1.parquet")
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("builtins.input", lambda prompt: "quit")
+
+
+def ok(*words):
+    done = run(*words)
+    assert done.code == 0, done.err
+    return done
+
+
+def solve(store, tolerance, *flags):
+    return ok("solve", "--checkers", 1, "--store", store, "--tolerance", tolerance, *flags)
+
+
+def contents(path="."):
+    return {each: each.read_bytes() for each in Path(path).rglob("*") if each.is_file()}
+
+
+def test_no_flag_writes_over_a_file_of_another_kind(store1):
+    ok("play", "--store", store1, "--seed", 1, "--save", "game.mat")
+    ok("export", "--store", store1, "--out", "export.parquet")
+    ok("export", "--store", store1, "--out", "hyper1.bd", "--format", "gnubg")
+    ok("analyse", "game.mat", "--store", store1, "--unfinished", "--html", "report.html")
+    equities.write_equities("met.parquet", met.shipped(3), 1, 3)
+    pq.write_table(pa.table({"away": [1]}), "own.parquet")
+    for name in ("index.html", "accounts.csv", "pom.xml"):
+        Path(name).write_text("<title>Precious</title>")
+    before = contents()
+    writers = {
+        ("analyse", "game.mat", "--store", store1, "--unfinished", "--html"): "report.html",
+        ("met", "--checkers", 1, "--length", 2, "--out"): "met.parquet",
+        ("export", "--store", store1, "--out"): "export.parquet",
+        ("export", "--store", store1, "--format", "gnubg", "--out"): "hyper1.bd",
+        ("solve", "--checkers", 1, "--parquet"): "export.parquet",
+        ("solve", "--checkers", 1, "--no-parquet", "--store"): None,
+        ("play", "--store", store1, "--save"): None,
+    }
+    for words, its_own in writers.items():
+        for path in before:
+            if path.name != its_own:
+                assert path.name in run(*words, path).error, words
+    assert contents() == before
+
+
+def test_a_report_and_a_match_equity_table_replace_their_own_kind(store1):
+    ok("play", "--store", store1, "--seed", 1, "--name", "first", "--save", "first.mat")
+    ok("play", "--store", store1, "--seed", 1, "--name", "second", "--save", "second.mat")
+    Path("report.html").touch()
+    for name in ("first", "second"):
+        ok("analyse", f"{name}.mat", "--store", store1, "--unfinished", "--html", "report.html")
+        assert f"{name}.mat" in Path("report.html").read_text(encoding="utf-8")
+    for name in ("met.csv", "met.xml", "met.parquet"):
+        equities.write_equities(name, met.shipped(3), 1, 3)
+        shorter = Path(name).stat().st_size
+        equities.write_equities(name, dict.fromkeys(met.scores_to(5), 0.5), 5, 3)
+        assert Path(name).stat().st_size > shorter
+
+
+def test_parquet_that_a_user_saved_over_an_export_is_theirs(store1):
+    ok("export", "--store", store1, "--out", "x.parquet")
+    pq.write_table(pq.read_table("x.parquet").slice(0, 5).replace_schema_metadata(), "x.parquet")
+    assert "is not a hypergammon export" in run("export", "--store", store1, "--out", "x.parquet").error
+    assert pq.read_metadata("x.parquet").num_rows == 5
+
+
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_solve_keeps_the_export_of_another_store(store1, monkeypatch, in_parts):
+    monkeypatch.setattr(parquet_destination, "MOST_CHECKERS_IN_ONE_FILE", 0 if in_parts else 3)
+    for number in (1, 2):
+        ok("export", "--store", store1, "--out", DEFAULT)
+        theirs = pq.read_table(DEFAULT)
+        kept = DEFAULT.with_name(f"hyper1.old{number}.parquet")
+        assert f"so it is kept as {kept.name}" in solve("other.zarr", 1e-3).err.partition("warning: ")[2]
+        assert pq.read_table(kept) == theirs != pq.read_table(DEFAULT)
+        assert "not checked" not in ok("verify", kept, "--sample", 1).out
+        listed = parse_checksums(Path(f"{kept}.sha256").read_text())
+        assert len(listed) == 2 and all(key.startswith(kept.name) for key in listed)
+    assert len(list(Path("tables").iterdir())) == 9
+
+
+def test_solve_replaces_its_own_export_and_one_that_is_named(store1):
+    ok("export", "--store", store1, "--out", DEFAULT)
+    logs = solve("a.zarr", 1e-2, "--parquet", DEFAULT).err
+    loose = DEFAULT.read_bytes()
+    logs += solve("a.zarr", 1e-9, "--no-parquet").err + solve("a.zarr", 1e-9, "--tables", "win-only").err
+    assert "warning" not in logs and len(contents("tables")) == 3 and DEFAULT.read_bytes() != loose
+
+
+@pytest.mark.parametrize("form", ["parquet", "gnubg"])
+def test_two_exports_to_one_name_take_turns(store1, monkeypatch, form):
+    words = "export", "--store", store1, "--format", form, "--out", "out"
+    writing, go_on, fsync = threading.Event(), threading.Event(), os.fsync
+
+    def held_once(descriptor):
+        if not writing.is_set():
+            writing.set()
+            assert go_on.wait(60)
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", held_once)
+    with ThreadPoolExecutor(2) as pool:
+        first = pool.submit(FORMATS[form], Export(store1, "out"))
+        assert writing.wait(60)
+        with monkeypatch.context() as impatient:
+            impatient.setattr(destination, "TURN_SECONDS", 0)
+            refused = run(*words)
+        second = pool.submit(FORMATS[form], Export(store1, "out"))
+        partials = list(Path().glob(".out.*.partial"))
+        go_on.set()
+        first.result(), second.result()
+    assert "another export is writing out" in refused.error and len(partials) == 1
+    assert not list(Path().glob(".*"))
+
+
+def test_two_sittings_that_chose_one_name_each_keep_their_record(store1, monkeypatch):
+    choose = sitting.new_record_name
+
+    def beaten_to_it(wanted):
+        monkeypatch.setattr(sitting, "new_record_name", choose)
+        Path(name := choose(wanted)).write_text("the other sitting")
+        return name
+
+    monkeypatch.setattr(sitting, "new_record_name", beaten_to_it)
+    out = ok("play", "--store", store1, "--seed", 1).out
+    theirs, ours = sorted(Path().glob("*.mat"))
+    assert theirs.read_text() == "the other sitting" and f"kept in {ours}" in out and ours.stat().st_size
+
+
+@pytest.fixture
+def scanner(monkeypatch):
+    """Windows with a virus scanner: each rename is refused this many times."""
+    monkeypatch.setattr(folder, "RETRY_SECONDS", [0] * len(folder.RETRY_SECONDS))
+
+    def hold(times):
+        refused = []
+
+        def refusing(rename):
+            def attempt(source, target, **options):
+                if str(source).endswith(".partial"):
+                    refused.append(source)
+                    if refused.count(source) <= times:
+                        raise PermissionError(13, "Access is denied")
+                rename(source, target, **options)
+
+            return attempt
+
+        monkeypatch.setattr(os, "replace", refusing(os.replace))
+        monkeypatch.setattr(os, "rename", refusing(os.rename))
+        return refused
+
+    return hold
+
+
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_a_rename_that_is_refused_for_a_moment_is_tried_again(scanner, monkeypatch, in_parts):
+    monkeypatch.setattr(parquet_destination, "MOST_CHECKERS_IN_ONE_FILE", 0 if in_parts else 3)
+    refused = scanner(3)
+    solve("a.zarr", 1e-3)
+    assert refused and "not checked" not in ok("verify", DEFAULT, "--sample", 1).out
+
+
+def test_a_rename_that_stays_refused_is_an_error_and_the_earlier_file_stays(store1, scanner):
+    ok("export", "--store", store1, "--out", "x.parquet")
+    before = contents()
+    scanner(1000)
+    assert "Access is denied" in run("export", "--store", store1, "--out", "x.parquet", "--float32").error
+    assert contents() == before
