@@ -211,7 +211,6 @@ def test_a_resignation_in_neither_column_is_given_to_nobody():
         ("money.sgf", ";B[54fksw]", ";B[54fksx]", "game 3, move 5, line 58: illegal play by south"),
         ("money.mat", "64: 14/8 8/4", "64: 14/8", "game 2, move 3, line 28: illegal play by south"),
         ("money.mat", "64: 14/8 8/4", "64:", "game 2, move 3, line 28: illegal play by south"),
-        ("money.mat", "64: 14/8 8/4", "64: Illegal play", "game 2, move 3, line 28: the file marks"),
         ("money.mat", "64: 14/8 8/4", "74: 14/7 7/3", "game 2, move 3, line 28: '74' is not a roll"),
         (
             "money.mat",

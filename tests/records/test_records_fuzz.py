@@ -6,11 +6,12 @@ from random import Random
 
 import pytest
 
-from games import sample
+from games import HABITS, sample
 from hypergammon.errors import InputError
 from hypergammon.game import Rules
 from hypergammon.opponent.protocol import read_board
 from hypergammon.records.files import read_bytes
+from hypergammon.records.house_rules import Assumptions
 from hypergammon.records.writer import format_mat
 
 SPLINTERS = [
@@ -18,6 +19,23 @@ SPLINTERS = [
     *("25", "99"),
     *("\n", " ", "\t", "9" * 5000, "-1", "66:", "(2)", "bar", "Off", "\n Game 2\n", "\n 3 point match\n"),
     *(" Doubles => 2 ", " Takes ", " Drops ", " Beavers ", " Raccoons ", " Wins 0 points ", " Resign "),
+    *(
+        " 00: ???? ",
+        " Illegal play ",
+        " Illegal play (",
+        " 7) ",
+        ",1712.40",
+        " Wins 1004 point ",
+        " and the match",
+    ),
+    *(
+        '; [Site "BackgammonGalaxy"]',
+        "16 point match",
+        " Doubles => 4 ",
+        ";W[]",
+        "AP[playstrategy]",
+        "PW[\x83\\]",
+    ),
     *(
         "\n; Set Pos=-aaa------------------AAA-/1\n",
         "\n; Set Pos=a------------------------A\n",
@@ -74,6 +92,19 @@ def test_a_damaged_record_is_refused_or_is_a_legal_one(which):
                 assert "Game" in format_mat(record)
                 assert all(state.stakes for game in record.games for state in game.states if state.rules.cube)
     assert 0 < accepted < 150
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in HABITS.iterdir() if len(path.suffixes) == 1))
+def test_a_damaged_file_with_a_habit_is_refused_or_is_a_legal_record(name):
+    text, random, accepted = (HABITS / name).read_text(encoding="utf-8"), Random(name), 0
+    for _ in range(30):
+        with suppress(InputError):
+            assumed = Assumptions(money="money" in name or None)
+            for record in read_bytes(mutated(text, random).encode(), assumed):
+                accepted += 1
+                assert "Game" in format_mat(record)
+                assert all(state.stakes for game in record.games for state in game.states if state.rules.cube)
+    assert 0 < accepted < 30
 
 
 def test_a_damaged_board_is_refused_or_is_a_game_in_progress():

@@ -10,11 +10,12 @@ from hypergammon.game import Game
 from hypergammon.model import match
 from hypergammon.probe.source import TableSource
 from hypergammon.records.files import read_bytes
+from hypergammon.records.house_rules import Assumptions
 from hypergammon.records.record import GameRecord, MatchRecord
-from hypergammon.records.scoring import Assumptions
 from hypergammon_pipeline.cli.solve import solve_for
 
 SAMPLES = DATA / "games"
+HABITS = DATA / "habits"
 
 
 def sample(name):

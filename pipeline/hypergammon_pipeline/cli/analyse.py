@@ -13,7 +13,7 @@ from hypergammon.analysis.summary import summary
 from hypergammon.errors import InputError
 from hypergammon.game.player import needs
 from hypergammon.records.files import read_file
-from hypergammon.records.scoring import Assumptions
+from hypergammon.records.house_rules import Assumptions
 from hypergammon.storage.files import Destination
 from hypergammon_pipeline.cli import common, playing
 
@@ -32,6 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     rules.add_argument("--beavers", action=switch, help="beavers (default: off, unless one is made)")
     rules.add_argument(
         "--crawford", action=switch, help="the Crawford rule (default: on, unless it is broken)"
+    )
+    rules.add_argument(
+        "--money", action=switch, help="read a money session, whatever its heading says (or never doubt it)"
     )
     rules.add_argument("--cubeless", action="store_true", help="the money games were played without a cube")
     parser.add_argument("--unfinished", action="store_true", help="accept a file that stops during a game")
@@ -60,6 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
     source = common.table_source(arguments)
     assumed = Assumptions(
         checkers=source.checkers(),
+        money=arguments.money,
         cube=not arguments.cubeless,
         jacoby=arguments.jacoby,
         beavers=arguments.beavers,

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from hypergammon.errors import InputError
+from hypergammon.records.house_rules import Assumptions
 from hypergammon.records.mat import read_mat
 from hypergammon.records.record import MatchRecord
-from hypergammon.records.scoring import Assumptions, to_record
+from hypergammon.records.scoring import to_record
 from hypergammon.records.sgf import is_sgf, read_sgf
 
 MAX_BYTES = 10_000_000
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+"""In order of trust. Only names are ever outside ASCII, and the last reads any bytes as some letters."""
+_BYTE_ORDER_MARK = re.compile("\ufeff|\xef\xbb\xbf")
+"""Files that were joined have one in the middle."""
 
 
 def read_file(path: Path, assumed: Assumptions | None = None) -> list[MatchRecord]:
@@ -31,9 +38,9 @@ def read_bytes(data: bytes, assumed: Assumptions | None = None, source: str = ""
         raise InputError(
             f"the file is over the size limit of {MAX_BYTES // 10**6} MB: split it between games."
         )
-    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9)
-    decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
-    text = str(decoded).replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9)
+    decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
+    text = _BYTE_ORDER_MARK.sub("", str(decoded)).replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
     if decoded is None or "\0" in text:
         raise InputError("this is a binary file, not a match as text: export it as .mat, .txt or .sgf.")
     if not text.strip():

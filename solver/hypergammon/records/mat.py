@@ -6,10 +6,12 @@ There is no standard, and columns drift, so a row is split where a roll or a key
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from hypergammon.errors import InputError
 from hypergammon.game.state import Kind
 from hypergammon.records.written import (
+    GALAXY,
     OTHER_GAME,
     Edit,
     Result,
@@ -51,16 +53,34 @@ _ROW = re.compile(r" *(\d{1,9}) ?[).]", _FLAGS)
 _CELL = re.compile(
     rf"(?<![\w/])(?:(\d-?\d) *:|({'|'.join(_CUBE_WORDS)}|win|loss?|resign)(?:e?s|ed)?\b)", _FLAGS
 )
+_RATING = re.compile(r",(?:\d{3,4}| ?\d{1,4}\.\d+)$", _FLAGS)
+_ILLEGAL_PLAY = re.compile(r"(illegal (?:play|move)) *\((?:[^()]|\([^()]*\))*\)", _FLAGS)
+"""With the position that it left, which holds the names and so may hold anything."""
+_SECOND_ROW = re.compile(r"(?<= )\d{1,9}\)(?= *(?:win|los|resign))", _FLAGS)
+"""After a forfeit, the row with the result may follow on the same line."""
+_NEXT_FILE = re.compile(r'[;#] ?\[ ?[\w ]{1,30}"|(?<!\d)(?<!wins )\d{1,9}[ -]?points? match\.?\s*$', _FLAGS)
+"""The first line of a file, which `cat` puts on the last row of one that has no final newline."""
 
 
 def read_mat(text: str) -> list[WrittenMatch]:
     reader = _Reader()
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in _lines(text):
         if line and not line.isspace():
             reader.read(number, line)
     if not reader.matches:
         raise InputError("this is not a match file: it has no 'Game 1' line, as a .mat has, and is not SGF.")
     return reader.matches
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line with its number. One that ends a file and begins another is given as two."""
+    for number, line in enumerate(text.split("\n"), 1):
+        joint = len(line) <= 2 * MAX_LINE and _NEXT_FILE.search(line)
+        if joint and (_ROW.match(row := line[: joint.start()]) or _CELL.match(row.lstrip())):
+            yield number, row
+            yield number, line[joint.start() :]
+        else:
+            yield number, line
 
 
 class _Reader:
@@ -71,6 +91,7 @@ class _Reader:
         """That of a match whose first game is still to come."""
         self._game: WrittenGame | None = None
         self._games = 0
+        self._last_row: int | None = None
         self._flipped = False
         """Whether this game has the players in the other order than the first."""
 
@@ -95,7 +116,12 @@ class _Reader:
         elif game.score is None:
             self._scores(game, number, words)
         else:
-            self._row(game, number, re.sub(r"[\s?]", " ", line.expandtabs()))
+            line = _ILLEGAL_PLAY.sub(r"\1", re.sub(r"\s", " ", line.expandtabs()))
+            label = _ROW.match(line)
+            if label and (second := _SECOND_ROW.search(line, label.end())):
+                self._row(game, number, line[: second.start()])
+                line = line[second.start() :]
+            self._row(game, number, line)
 
     def _begin(self, game: WrittenGame) -> None:
         if self._length is not None:
@@ -106,7 +132,7 @@ class _Reader:
                 game.line, "no line such as '5 point match' (0 for money) comes before the first game."
             )
         self.matches[-1].games.append(game)
-        self._game = game
+        self._game, self._last_row = game, None
         self._games += 1
 
     def _scores(self, game: WrittenGame, number: int, words: str) -> None:
@@ -114,7 +140,7 @@ class _Reader:
         if not scores:
             message = f"expected the scores, as in 'Ann : 0   Bob : 2', and found {plain(words)!r}."
             raise fault(number, message, game.number)
-        match, names = self.matches[-1], two_names(scores[1], scores[3])
+        match, names = self.matches[-1], two_names(_RATING.sub("", scores[1]), _RATING.sub("", scores[3]))
         match.names = match.names or names
         self._flipped = names == match.names[::-1]
         left, right = int(scores[2]), int(scores[4])
@@ -138,13 +164,21 @@ class _Reader:
                 )
         return edit
 
-    def _row(self, game: WrittenGame, number: int, line: str) -> None:
+    def _count(self, game: WrittenGame, row: int) -> None:
+        if self._last_row is not None and row > self._last_row + 1 and not game.result:
+            game.missing_row = game.missing_row or self._last_row + 1
+        self._last_row = row
+
+    def _row(self, game: WrittenGame, number: int, text: str) -> None:
+        line = text.replace("?", " ")
         label = _ROW.match(line)
         start, move = (label.end(), int(label[1])) if label else (0, None)
+        if move is not None:
+            self._count(game, move)
         cells = list(_CELL.finditer(line, start))
         ends = [cell.start() for cell in cells] + [len(line)]
         if line[start : ends[0]].strip() or len(cells) > 2:
-            if game.result and not label:
+            if game.result and not (label and cells):
                 return  # Remarks between games.
             raise fault(number, f"cannot read {plain(line[start:])!r}.", game.number, move)
         for place, (cell, end) in enumerate(zip(cells, ends[1:], strict=True)):
@@ -152,8 +186,11 @@ class _Reader:
             player = column ^ self._flipped
             word, rest = (cell[2] or "").lower(), line[cell.end() : end].strip()
             try:
-                if cell[1]:
+                if cell[1] == "00" and not rest:
+                    entry = WrittenAction(number, "resign", player, move=move)
+                elif cell[1]:
                     entry = WrittenAction(number, "play", player, parse_roll(cell[1]), rest, move=move)
+                    entry.unplayed = not rest and "?" in text[cell.end() : end]
                 elif word in _CUBE_WORDS:
                     entry = WrittenAction(
                         number, _CUBE_WORDS[word], player, cube=_cube(word, rest), move=move
@@ -161,6 +198,7 @@ class _Reader:
                 else:
                     indented = cell.start() > 1 or len(cells) == 2
                     _note_result(game, number, player if indented else None, word, rest)
+                    self.matches[-1].says_match_won |= "match" in rest.lower()
                     continue
             except InputError as error:
                 raise fault(number, str(error), game.number, move) from None
@@ -210,6 +248,7 @@ def _described(length: int, tags: dict[str, str]) -> WrittenMatch:
         match.checkers = int(checkers[0])
     if limit == "1":
         match.cube = False
-    elif limit in ("2", "4", "8", "16", "32") and not 0 < length <= int(limit):
-        match.notes.append(f"The cube was limited to {limit}, and the tables know no limit.")
+    elif limit in ("2", "4", "8", "16", "32"):
+        match.cube_limit = int(limit)
+    match.site = GALAXY if "galaxy" in tags.get("site", "") else None
     return match

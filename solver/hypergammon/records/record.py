@@ -15,14 +15,18 @@ class GameRecord:
     number: int
     states: tuple[Game, ...]
     """From before the opening roll, one state for each action."""
+    illegal_play: bool = False
+    """Whether the states stop at a play that the file marks as illegal, and jump from there to the result."""
 
     @property
     def end(self) -> Game:
         return self.states[-1]
 
     @property
-    def ending(self) -> Literal["played", "dropped", "resigned", "unfinished"]:
+    def ending(self) -> Literal["played", "dropped", "resigned", "unfinished", "illegal play"]:
         end = self.end
+        if self.illegal_play:
+            return "illegal play"
         if not (end.over and end.last):
             return "unfinished"
         return "played" if end.last.kind == "play" else "dropped" if end.last.kind == "drop" else "resigned"
@@ -46,6 +50,8 @@ class MatchRecord:
     source: str = ""
     notes: tuple[str, ...] = ()
     """What was assumed in reading it, and anything else that limits an analysis."""
+    may_be_money: bool = False
+    """Whether this match has the look of a money game that is headed by its stake limit."""
 
     @property
     def rules(self) -> Rules:

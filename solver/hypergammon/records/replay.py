@@ -7,38 +7,35 @@ from dataclasses import replace
 
 from hypergammon.errors import InputError
 from hypergammon.game.state import Action, Game
+from hypergammon.records.gaps import blank_play, is_part_of_a_play
 from hypergammon.records.record import MoveCounter
 from hypergammon.records.written import (
     OTHER_GAME,
     Edit,
+    Result,
     WrittenAction,
     WrittenGame,
     WrittenMatch,
     fault,
     plain,
 )
-from hypergammon.rules.notation import MAX_TEXT
+from hypergammon.rules.moves import legal_plays
+from hypergammon.rules.notation import MAX_TEXT, format_play
 from hypergammon.rules.position import OFF, Position
 
 MAX_CUBE = 1 << 30
 
 _FROM_A_BACKGAMMON_POINT = re.compile(r"(?<![\w/*])(?:6|8|13)[/ -]")
 _REDOUBLES = ("beaver", "raccoon")
+_ANSWERS = ("take", "drop", *_REDOUBLES)
 
 
-def replay(match: WrittenMatch, written: WrittenGame, start: Game) -> list[Game]:
-    """Every state from `start` on. A last roll that moved nothing is left out: the game stopped there."""
+def replay(match: WrittenMatch, written: WrittenGame, start: Game, result: Result | None) -> list[Game]:
+    """Every state from `start` on, up to any play that is marked as illegal."""
     assert match.names
-    entries = written.entries
-    last = entries[-1] if entries else None
-    if (
-        isinstance(last, WrittenAction)
-        and last.kind == "play"
-        and not re.search(r"[0-9]|/|illegal", last.play.lower())
-    ):
-        entries = entries[:-1]
-    states, edits, counter = [start], [], MoveCounter()
-    for entry in entries:
+    winner = result.winner if result else None
+    states, edits, counter = [replace(start, cube=_first_cube(written, start))], [], MoveCounter()
+    for entry in written.entries:
         if isinstance(entry, Edit):
             edits.append(entry)
             continue
@@ -46,11 +43,17 @@ def replay(match: WrittenMatch, written: WrittenGame, start: Game) -> list[Game]
         if entry.kind == "take" and _answers_a_beaver(states[-1], entry):
             continue  # A beaver stands unless it is dropped, and a .mat file gives this no row.
         move = counter.count(player)
+        is_last = entry is written.entries[-1]
         try:
+            if entry.marked_illegal or (is_last and _stops_short(states[-1], entry, player, winner)):
+                break
             if edits:
                 states += _set_up(states[-1], edits, player, entry)
                 edits = []
-            states += _act(states[-1], entry, player, match.names)
+            lost = (
+                result.points if result and winner != player and _is_last_but_a_roll(written, entry) else None
+            )
+            states += _act(states[-1], entry, player, match.names, lost)
         except InputError as error:
             message = str(error)
             if move <= 3 and not match.hypergammon and _FROM_A_BACKGAMMON_POINT.search(entry.play):
@@ -61,15 +64,54 @@ def replay(match: WrittenMatch, written: WrittenGame, start: Game) -> list[Game]
     return states
 
 
+def _first_cube(written: WrittenGame, start: Game) -> int:
+    """More than 1 if the first double is to 4 or more: for money, a tied opening roll may turn the cube.
+
+    The same would be seen if the row with an earlier double had been lost.
+    """
+    if start.rules.length or not start.rules.cube or written.missing_row:
+        return 1
+    for entry in written.entries:
+        if isinstance(entry, Edit):
+            break
+        if entry.kind == "double":
+            cube = entry.cube or 2
+            return cube // 2 if 2 < cube <= MAX_CUBE and cube.bit_count() == 1 else 1
+    return 1
+
+
+def _stops_short(game: Game, last: WrittenAction, player: int, winner: int | None) -> bool:
+    """Whether a game's last entry is a turn that was never finished, and so is left out."""
+    if not last.dice:
+        return last.kind == "resign"
+    if re.search("[0-9/]", last.play):
+        in_turn = game.phase == "opening" or (game.phase == "roll" and player == game.turn)
+        return in_turn and winner == 1 - player and is_part_of_a_play(game.position, last.dice, last.play)
+    if last.unplayed or game.phase != "roll" or player != game.turn or winner == 1 - player:
+        return True
+    plays = legal_plays(game.position, last.dice)
+    if len(plays) > 1 or (last.play and plays[0].moves):
+        return True
+    return winner is None and not plays[0].position.finished
+
+
+def _is_last_but_a_roll(written: WrittenGame, entry: WrittenAction) -> bool:
+    *earlier, last = written.entries[-2:]
+    return any(each is entry for each in earlier) and isinstance(last, WrittenAction) and last.kind == "play"
+
+
 def _answers_a_beaver(game: Game, entry: WrittenAction) -> bool:
-    return bool(game.last and game.last.kind in _REDOUBLES) and entry.kind not in ("play", "double")
+    return bool(game.last and game.last.kind in _REDOUBLES) and entry.kind in _ANSWERS
 
 
 def _in_turn(game: Game, entry: WrittenAction) -> int:
     return 1 - game.last.player if game.last and _answers_a_beaver(game, entry) else game.turn
 
 
-def _act(game: Game, entry: WrittenAction, player: int, names: tuple[str, str]) -> list[Game]:
+def _act(
+    game: Game, entry: WrittenAction, player: int, names: tuple[str, str], lost: int | None
+) -> list[Game]:
+    """The states that `entry` leads to. `lost` is the points that `player` loses on the very next roll."""
     if game.over:
         raise InputError("the game is already over.")
     if game.phase != "opening" and player != _in_turn(game, entry):
@@ -79,12 +121,15 @@ def _act(game: Game, entry: WrittenAction, player: int, names: tuple[str, str]) 
         rolled = game.roll(low, high) if player else game.roll(high, low)
         if rolled.phase == "opening":
             raise InputError(f"the opening roll cannot be a double, and this one is {entry.dice}.")
-        if "illegal" in entry.play.lower():
-            raise InputError(f"the file marks the play of {entry.dice} by {names[player]} as illegal.")
+        play = plain(entry.play, MAX_TEXT)
+        if not play and (meant := blank_play(rolled.position, entry.dice, lost and lost / game.cube)):
+            play = format_play(meant.moves)
         try:
-            return [rolled, rolled.act(plain(entry.play, MAX_TEXT))]
+            return [rolled, rolled.act(play)]
         except InputError as error:
             raise InputError(f"illegal play by {names[player]}: {error}") from None
+    if entry.kind == "resign":
+        raise InputError("'00' is not a roll: it stands for a resignation, but the game goes on.")
     if not _answers_a_beaver(game, entry):
         if entry.kind == "raccoon":
             raise InputError("cannot raccoon: there is no beaver.")

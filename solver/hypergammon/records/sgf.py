@@ -10,6 +10,7 @@ from hypergammon.errors import InputError
 from hypergammon.game.state import Kind
 from hypergammon.records.written import (
     OTHER_GAME,
+    PLAYSTRATEGY,
     Edit,
     Result,
     WrittenAction,
@@ -29,6 +30,13 @@ _TREE = re.compile(r"\(\s*+;\s*+[A-Za-z]++\s*+\[")
 """How a game begins."""
 
 _TOKEN = re.compile(r"\s*+(?:([();])|([A-Za-z]++)|\[((?:[^\]\\]++|\\.)*+)\])", re.DOTALL)
+_NAME = re.compile(
+    r"\s*+\[((?:(?<=[^\x00-\x7f])(?:\\\\?+|[][])|[^][\\]){0,200}?)\]"
+    r"(?=\s*+(?:[();]|[A-Za-z]++\s*+\[))"
+)
+"""A name. In Shift JIS, GBK and Big5, the second byte of a letter may be a bare bracket or backslash."""
+_NAMING = ("PW", "PB", "EV", "PC", "GN", "AN")
+"""The players, the event, its place, the game and its annotator."""
 _CUBE_WORDS: dict[str, Kind] = {"double": "double", "take": "take", "drop": "drop"}
 _COLOURS = "WB"
 _MOST_POINTS = 30
@@ -79,6 +87,9 @@ def _main_lines(text: str) -> Iterator[list[_Node]]:
                 check_size(line, games, len(nodes))
             elif name:
                 values = nodes[-1].values.setdefault(name.upper(), [])
+                if name.upper() in _NAMING and (named := _NAME.match(text, at)):
+                    at = named.end()
+                    values.append(named[1])
             else:
                 values.append(value)
         yield nodes
@@ -132,9 +143,12 @@ def _described(root: _Node, length: int, rules: set[str]) -> WrittenMatch:
     match = WrittenMatch(length, two_names(root.text("PW"), root.text("PB")), whole=True)
     match.checkers = next((count for count in (1, 2, 3) if f"hypergammon{count}" in rules), None)
     match.hypergammon = "hyper" in (root.text("RU") + root.text("SU")).lower()
+    match.site = PLAYSTRATEGY if "playstrategy" in root.text("AP").lower() else None
     if "RU" in root.values:
         match.cube = False if "nocube" in rules else None
-        match.jacoby, match.crawford = "jacoby" in rules, not rules.isdisjoint(("crawford", "crawfordgame"))
+        match.crawford = not rules.isdisjoint(("crawford", "crawfordgame"))
+        # Silence denies the Jacoby rule only where its writer would have named it.
+        match.jacoby = True if "jacoby" in rules else None if match.site else False
     return match
 
 
@@ -178,6 +192,8 @@ def _add_node(game: WrittenGame, node: _Node) -> None:
         if colour not in node.values:
             continue
         word = "".join(node.text(colour).lower().split())
+        if not word and not game.actions:
+            continue  # An empty turn for the player who does not begin.
         if move := re.fullmatch(r"([0-9]{2})((?:[a-z]{2}){0,4})", word):
             points = [_point(letter, player) for letter in move[2]]
             play = " ".join(f"{start}/{end}" for start, end in zip(points[::2], points[1::2], strict=True))

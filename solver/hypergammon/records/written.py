@@ -17,6 +17,8 @@ MAX_ENTRIES = 2_000
 
 OTHER_GAME = "this is a 15-checker game, not hypergammon, and the tables do not cover it."
 
+GALAXY, PLAYSTRATEGY = "Backgammon Galaxy", "PlayStrategy"
+
 
 @dataclass(slots=True)
 class WrittenAction:
@@ -32,6 +34,12 @@ class WrittenAction:
     """The value that the file gives to the cube after a double."""
     move: int | None = None
     """The file's own number for this row."""
+    unplayed: bool = False
+    """Whether the file has question marks in place of the play."""
+
+    @property
+    def marked_illegal(self) -> bool:
+        return "illegal" in self.play.lower()
 
 
 @dataclass(slots=True)
@@ -55,6 +63,8 @@ class Result:
     points: int | None
     value: int = 1
     """Where no points are given, what was resigned: 2 for a gammon."""
+    from_scores: bool = False
+    """Whether it comes from the next game's score, and not from the game's own last line."""
 
 
 @dataclass(slots=True)
@@ -65,6 +75,12 @@ class WrittenGame:
     crawford: bool | None = None
     entries: list[WrittenAction | Edit] = field(default_factory=list)
     result: Result | None = None
+    missing_row: int | None = None
+    """The first number that the rows pass over."""
+
+    @property
+    def actions(self) -> list[WrittenAction]:
+        return [entry for entry in self.entries if isinstance(entry, WrittenAction)]
 
 
 @dataclass(slots=True)
@@ -77,12 +93,16 @@ class WrittenMatch:
     """Whether the file says that it is."""
     checkers: int | None = None
     cube: bool | None = None
+    cube_limit: int | None = None
     jacoby: bool | None = None
     beavers: bool | None = None
     crawford: bool | None = None
     whole: bool = False
     """Whether the file shows that it was not cut short, even if its last game has no end."""
-    notes: list[str] = field(default_factory=list)
+    site: str | None = None
+    """`GALAXY` or `PLAYSTRATEGY`, whose files leave out rules that these sites always play by."""
+    says_match_won: bool = False
+    """Whether a result ends in `and the match`."""
     games: list[WrittenGame] = field(default_factory=list)
 
 

@@ -95,7 +95,7 @@ def format_play(moves: Sequence[Move]) -> str:
     return " ".join(parts) or NO_PLAY
 
 
-def _hops(text: str) -> list[tuple[int, int]]:
+def parse_hops(text: str) -> list[tuple[int, int]]:
     """Every from/to pair that a written play names."""
     if " ".join(text.lower().split()) in (NO_PLAY, "can't move", "no move", "no play"):
         return []
@@ -120,7 +120,7 @@ def parse_play(text: str, position: Position, roll: Roll) -> Play:
     out only if every legal route to the written points makes the same hits.
     """
     check_length(text, "play")
-    hops = _hops(text)
+    hops = parse_hops(text)
     mover = Counter(position.mover)
     mover.update(end for _, end in hops)
     mover.subtract(start for start, _ in hops)
