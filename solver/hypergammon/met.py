@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from hypergammon.errors import InputError
 from hypergammon.model.match import MatchEquities, match_equity, scores_to
-from hypergammon.rules.stakes import Score
+from hypergammon.rules.stakes import Score, check_cube
 
 __all__ = ["match_win", "shipped_length", "take_point"]
 
@@ -51,6 +51,7 @@ def take_point(score: Score, cube: int = 1) -> float:
 
     It counts no gammons and no redouble. The tables of a solved score count both.
     """
+    cube = check_cube(cube)
 
     def after(points: int) -> float:
         following = score.after(points)

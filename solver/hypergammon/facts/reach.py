@@ -20,10 +20,10 @@ MOST_CHECKERS = 4
 _BEFORE_THE_GAME = 255
 
 
-def check_size(checkers: int) -> None:
-    check_checkers(checkers)
-    if checkers > MOST_CHECKERS:
+def check_size(checkers: int) -> int:
+    if (checkers := check_checkers(checkers)) > MOST_CHECKERS:
         raise InputError(f"facts are computed in memory, for up to {MOST_CHECKERS} checkers, not {checkers}.")
+    return checkers
 
 
 class Turn(NamedTuple):
@@ -64,8 +64,7 @@ class Reach:
     """
 
     def __init__(self, checkers: int = 3) -> None:
-        check_size(checkers)
-        self.checkers = checkers
+        self.checkers = checkers = check_size(checkers)
         self.counts: dict[int, int] = {}
         """How many positions, finished games included, first arise after each number of rolls."""
         n, on_bar = index.side_count(checkers), index.first_on_bar(checkers)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from hypergammon.errors import InputError
-from hypergammon.rules.dice import Roll
+from hypergammon.rules.dice import ROLLS, Roll
 from hypergammon.rules.moves import Move, Play, legal_plays
 from hypergammon.rules.notation import format_play, parse_play, parse_roll
+from hypergammon.rules.numbers import set_fields, whole, whole_pair
 from hypergammon.rules.position import Position, check_checkers
-from hypergammon.rules.stakes import MAX_MATCH_LENGTH, Owner, Score, Stakes
+from hypergammon.rules.stakes import MAX_MATCH_LENGTH, Owner, Score, Stakes, check_cube
 
 Phase = Literal["opening", "roll", "play", "doubled", "over"]
 Kind = Literal["roll", "play", "double", "take", "drop", "beaver", "raccoon", "resign", "set up"]
@@ -22,6 +23,13 @@ _WAITING_FOR: dict[Phase, str] = {
     "doubled": "the double has not been answered",
     "over": "the game is over",
 }
+_ROLLS = {roll: roll for roll in ROLLS}
+
+
+def _player(player: int, what: str) -> int:
+    if (player := whole(player, what)) not in (0, 1):
+        raise InputError(f"{what} must be player 0 or 1, not {player}.")
+    return player
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,7 +43,12 @@ class Rules:
     crawford: bool = True
 
     def __post_init__(self) -> None:
-        check_checkers(self.checkers)
+        set_fields(
+            self,
+            checkers=check_checkers(self.checkers),
+            length=whole(self.length, "a match's length"),
+            **{rule: bool(getattr(self, rule)) for rule in ("cube", "jacoby", "beavers", "crawford")},
+        )
         if not 0 <= self.length <= MAX_MATCH_LENGTH:
             raise InputError(f"a match is to at most {MAX_MATCH_LENGTH} points, not {self.length}.")
         if self.length and (self.jacoby or self.beavers):
@@ -80,16 +93,76 @@ class Game:
     """What the winner has won, the cube included."""
     last: Action | None = None
 
+    def __post_init__(self) -> None:
+        """msgspec calls this too, so a decoded state is checked like one that is built."""
+        dice = self.dice
+        set_fields(
+            self,
+            score=whole_pair(self.score, "the score"),
+            crawford=bool(self.crawford),
+            on_roll=_player(self.on_roll, "on_roll"),
+            dice=None if dice is None else (type(dice) is Roll and _ROLLS.get(dice)) or parse_roll(dice),
+            cube=check_cube(self.cube),
+            owner=None if self.owner is None else _player(self.owner, "the cube's owner"),
+            winner=None if self.winner is None else _player(self.winner, "the winner"),
+            points=whole(self.points, "the points"),
+        )
+        if self.last:
+            _player(self.last[0], "the last to act")
+        if fault := self._score_fault() or self._cube_fault() or self._phase_fault():
+            raise InputError(f"{fault}.")
+
+    def _score_fault(self) -> str:
+        rules, score = self.rules, self.score
+        if min(score) < 0 or 0 < rules.length <= max(score):
+            return f"no game is played at a score of {score[0]}-{score[1]} ({rules})"
+        if self.crawford and not (rules.crawford and rules.length and score.count(rules.length - 1) == 1):
+            return f"there is no Crawford game at a score of {score[0]}-{score[1]} ({rules})"
+        return ""
+
+    def _cube_fault(self) -> str:
+        """For money, an automatic double leaves the cube centred above 1."""
+        if self.cube == 1 and self.owner is None:
+            return ""
+        if not self.rules.cube:
+            return "this game has no cube to set"
+        if self.crawford:
+            return "the cube cannot have been turned in the Crawford game"
+        if self.rules.length and self.cube == 1:
+            return "a cube on 1 has not been turned, so nobody owns it"
+        if self.rules.length and self.owner is None:
+            return f"a cube on {self.cube} has been turned, so one side must own it"
+        return ""
+
+    def _phase_fault(self) -> str:
+        phase, position, checkers = self.phase, self.position, self.rules.checkers
+        if phase not in _WAITING_FOR:
+            return f"the phase is one of {', '.join(_WAITING_FOR)}, not {phase!r}"
+        if position.checkers != checkers:
+            return f"{position} has {position.checkers} checkers a side, and the rules have {checkers}"
+        if (self.dice is None) == (phase == "play"):
+            return f"a game in the phase {phase!r} must have {'no dice' if self.dice else 'dice'}"
+        if phase == "over":
+            won = self.winner is not None and self.points > 0
+            if won and position.finished and self.winner != self.on_roll ^ (position.result < 0):
+                return f"player {self.winner} is not the winner of {position}"
+            return "" if won else "a game that is over must have a winner, with at least 1 point"
+        if self.winner is not None or self.points:
+            return f"a game in the phase {phase!r} has no winner and no points yet"
+        if position.finished:
+            return f"{position} is a finished game, so the phase is 'over', not {phase!r}"
+        if phase == "opening" and position.mover != position.opponent:
+            return f"either player may win the opening roll, so the sides must be alike, unlike {position}"
+        if phase == "doubled" and (reason := self._no_double()):
+            return f"no double can be on offer: {reason}"
+        return ""
+
     @classmethod
     def start(
         cls, rules: Rules | None = None, score: tuple[int, int] = (0, 0), crawford: bool = False
     ) -> Game:
         """A game before its opening roll: by default the first of a money session."""
         rules = rules or Rules()
-        if min(score) < 0 or 0 < rules.length <= max(score):
-            raise InputError(f"no game is played at a score of {score[0]}-{score[1]} ({rules}).")
-        if crawford and not (rules.crawford and rules.length and score.count(rules.length - 1) == 1):
-            raise InputError(f"there is no Crawford game at a score of {score[0]}-{score[1]} ({rules}).")
         return cls(rules=rules, position=Position.start(rules.checkers), score=score, crawford=crawford)
 
     @property
@@ -128,7 +201,7 @@ class Game:
     def seen_by(self, player: int) -> tuple[Position, Stakes | None]:
         """The position and the stakes with `player` as the first side, to draw a board that stays put."""
         stakes = self.stakes
-        if player == self.on_roll:
+        if _player(player, "the side that is seen first") == self.on_roll:
             return self.position, stakes
         return self.position.swapped(), stakes and stakes.swapped()
 
@@ -180,6 +253,7 @@ class Game:
         """`player` gives up a single game (1), a gammon (2) or a backgammon (3), and this is accepted."""
         if self.over:
             raise InputError("cannot resign: the game is over.")
+        player, value = whole(player, "the player"), whole(value, "a resignation's value")
         if player not in (0, 1) or value not in (1, 2, 3):
             raise InputError(f"player 0 or 1 resigns 1, 2 or 3 times the cube, not player {player} {value}.")
         return self._won(1 - player, self._worth(value), Action(player, "resign"))
@@ -217,5 +291,13 @@ class Game:
         """The state after a play that is known to be legal."""
         player, position = self.on_roll, play.position
         last = Action(player, "play", play.moves)
-        game = replace(self, phase="roll", on_roll=1 - player, position=position, dice=None, last=last)
-        return game._won(player, self._worth(-position.result), last) if position.finished else game
+        return replace(
+            self,
+            phase="over" if position.finished else "roll",
+            on_roll=1 - player,
+            position=position,
+            dice=None,
+            winner=player if position.finished else None,
+            points=self._worth(-position.result) if position.finished else 0,
+            last=last,
+        )

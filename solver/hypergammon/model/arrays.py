@@ -20,8 +20,10 @@ def _ranks(checkers: int, sides: ArrayLike, who: str) -> index.Ranks:
     if points.shape[-1:] != (checkers,):
         raise InputError(f"the {who} have shape {points.shape}, and need {checkers} points on the last axis.")
     if points.size:
-        if points.dtype.kind not in "iu":
+        if points.dtype.kind not in "iuf":
             raise InputError(f"the {who} hold {points.dtype} values, and points are integers.")
+        if points.dtype.kind == "f" and len(fractions := points[points != np.floor(points)]):
+            raise InputError(f"the {who} hold {fractions[0]}, and points are integers.")
         for point in (points.min(), points.max()):
             if not OFF <= point <= BAR:
                 raise InputError(f"there is no point {point}: points run from 0 (off) to 25 (the bar).")

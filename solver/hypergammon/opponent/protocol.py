@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from hypergammon.errors import InputError
 from hypergammon.game.player import PerfectPlayer, best_play, needs
-from hypergammon.game.state import Game, Rules
+from hypergammon.game.state import Action, Game, Rules
 from hypergammon.probe.source import Tables
 from hypergammon.probe.table import consult
 from hypergammon.rules.notation import parse_roll
@@ -53,7 +53,10 @@ def _position(fields: list[int], on_roll: int, solved: int) -> Position:
 
 
 def read_board(line: str, money: Rules) -> Game:
-    """The decision that `line` asks for. It does not carry the rules of money play, so `money` gives them."""
+    """The decision that `line` asks for. It does not carry the rules of money play, so `money` gives them.
+
+    A `Game` waits for no answer to a beaver or a raccoon, so one is read as a redouble, marked in `last`.
+    """
     fields = _numbers(line)
     if fields[_ON_ROLL] not in (1, -1):
         raise InputError(f"field {_ON_ROLL} of the board must say who is on roll: 1 or -1.")
@@ -66,28 +69,30 @@ def read_board(line: str, money: Rules) -> Game:
     rules = Rules(checkers=money.checkers, length=length) if length else money
     crawford = length > 1 and not fields[_CUBE_IN_USE] and score.count(length - 1) == 1
     dice = parse_roll(fields[_DICE]) if any(fields[_DICE]) and not doubled else None
+    start = Game.start(rules, score if length else (0, 0), crawford)
+    owner = None if may_double[0] == may_double[1] else may_double.index(True)
+    if beavered := doubled and owner == 1 - on_roll:
+        position, on_roll = position.swapped(), 1 - on_roll
+    if doubled and (crawford or not rules.cube):
+        raise InputError("the board has a double on offer in a game without a cube.")
     return replace(
-        Game.start(rules, score if length else (0, 0), crawford),
+        start,
         position=position,
         on_roll=on_roll,
         phase="doubled" if doubled else "play" if dice else "roll",
         dice=dice,
-        cube=fields[_CUBE],
-        owner=None if may_double[0] == may_double[1] else may_double.index(True),
+        cube=fields[_CUBE] if rules.cube else 1,
+        owner=owner if rules.cube else None,
+        last=Action(on_roll, "beaver") if beavered else None,
     )
 
 
 def reply(line: str, money: Rules, tables: Tables) -> str:
     game = read_board(line, money)
+    if game.last:
+        return "take"  # A beaver of a right double, or a raccoon of a right beaver: either is a gift.
     table = tables(needs(game))
-    player = PerfectPlayer(table)
     if game.dice:
         play = consult(table, lambda view: best_play(view, game))
         return " ".join(f"{move.start}/{move.end}" for move in play.moves)
-    if game.phase != "doubled":
-        return player.choose(game)
-    if game.owner == 1 - game.on_roll:
-        return "take"  # A beaver of a right double, or a raccoon of a right beaver: either is a gift.
-    if not game.stakes or not game.stakes.may_double:
-        raise InputError("the board has a double on offer in a game without a cube.")
-    return player.choose(game)
+    return PerfectPlayer(table).choose(game)

@@ -14,6 +14,7 @@ from hypergammon.errors import InputError
 from hypergammon.rules.dice import Roll
 from hypergammon.rules.drawing import board_svg, board_text
 from hypergammon.rules.notation import check_length, parse_position, parse_roll
+from hypergammon.rules.numbers import set_fields, whole, whole_pair
 from hypergammon.rules.position import BAR, OFF, Position, Side, check_checkers
 from hypergammon.rules.stakes import Owner, Score, Stakes
 
@@ -64,8 +65,15 @@ class Situation:
     """The points won so far at the top and at the bottom. In a match, only the trailer's are used."""
 
     def __post_init__(self) -> None:
-        if self.roll is not None:
-            object.__setattr__(self, "roll", parse_roll(self.roll))
+        set_fields(
+            self,
+            roll=None if self.roll is None else parse_roll(self.roll),
+            double_offered=bool(self.double_offered),
+            player=whole(self.player, "the player on roll"),
+            won=None if self.won is None else whole_pair(self.won, "the points won"),
+        )
+        if self.won and min(self.won) < 0:
+            raise InputError(f"the points won cannot be negative, as in {self.won}.")
         if self.player not in (0, 1):
             raise InputError(f"the player on roll is 0 (top) or 1 (bottom), not {self.player}.")
         if self.double_offered and self.stakes and not self.stakes.may_double:
@@ -272,7 +280,7 @@ def _read_xgid(text: str, checkers: int) -> Situation:
 
 
 def parse_situation(text: str, checkers: int) -> Situation:
-    check_checkers(checkers)
+    checkers = check_checkers(checkers)
     check_length(text, "position")
     text = text.strip()
     if labelled := re.match(r"xgid[\s=:]*|(?=[-a-z]{26})", text, re.IGNORECASE):

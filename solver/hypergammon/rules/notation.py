@@ -6,10 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import cast
 
 from hypergammon.errors import InputError
 from hypergammon.rules.dice import Roll
 from hypergammon.rules.moves import Move, Play, legal_plays
+from hypergammon.rules.numbers import whole
 from hypergammon.rules.position import BAR, OFF, Position, Side, point_name
 
 MAX_TEXT = 200
@@ -63,9 +65,18 @@ def parse_position(text: str, checkers: int) -> Position:
     return Position(_side(sides[0], checkers, "the side on roll"), _side(sides[1], checkers, "the opponent"))
 
 
+def _digits(dice: object) -> str:
+    """6.0 as `6`, and what is not a whole number as it is."""
+    try:
+        return dice if isinstance(dice, str) else str(whole(dice, "a die"))
+    except InputError:
+        return str(dice)
+
+
 def parse_roll(roll: str | int | Sequence[int]) -> Roll:
     """Read `65`, `6-5`, `56` or a pair of dice."""
-    text = "-".join(map(str, roll)) if isinstance(roll, Iterable) and not isinstance(roll, str) else str(roll)
+    is_pair = isinstance(roll, Iterable) and not isinstance(roll, str) and getattr(roll, "shape", None) != ()
+    text = "-".join(map(_digits, cast(Sequence[int], roll))) if is_pair else _digits(roll)
     dice = re.fullmatch(r"([1-6])\s*(?:[-–,/]\s*)?([1-6])", text.strip()[:MAX_TEXT])
     if not dice:
         raise InputError(f"{text[:20]!r} is not a roll: write two dice from 1 to 6, as in 65 or 6-5.")

@@ -7,10 +7,11 @@ this module, so the methods that offer them to users import them late.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hypergammon.errors import InputError
+from hypergammon.rules.numbers import whole
 
 BAR = 25
 OFF = 0
@@ -21,9 +22,17 @@ Side = tuple[int, ...]
 """The point of each checker of one side, highest first."""
 
 
-def check_checkers(checkers: int) -> None:
-    if not 1 <= checkers <= MAX_CHECKERS:
+def check_checkers(checkers: int) -> int:
+    """The number of checkers a side, as a plain `int`."""
+    if not 1 <= (checkers := whole(checkers, "checkers")) <= MAX_CHECKERS:
         raise InputError(f"checkers must be from 1 to {MAX_CHECKERS}, not {checkers}.")
+    return checkers
+
+
+def _side(points: Iterable[int]) -> Side:
+    side = [point if type(point) is int else whole(point, "a point") for point in points]
+    side.sort(reverse=True)
+    return tuple(side)
 
 
 def points_lost(loser: Side) -> int:
@@ -45,8 +54,7 @@ class Position:
     opponent: Side
 
     def __post_init__(self) -> None:
-        mover = tuple(sorted(self.mover, reverse=True))
-        opponent = tuple(sorted(self.opponent, reverse=True))
+        mover, opponent = _side(self.mover), _side(self.opponent)
         object.__setattr__(self, "mover", mover)
         object.__setattr__(self, "opponent", opponent)
         if len(mover) != len(opponent):
@@ -64,8 +72,7 @@ class Position:
     @classmethod
     def start(cls, checkers: int = 3) -> Position:
         """The starting position: one checker each on the 24, 23, 22 and so on."""
-        check_checkers(checkers)
-        side = tuple(range(24, 24 - checkers, -1))
+        side = tuple(range(24, 24 - check_checkers(checkers), -1))
         return cls(side, side)
 
     @staticmethod

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from hypergammon.errors import InputError
+from hypergammon.rules.numbers import set_fields, whole
 
 MAX_MATCH_LENGTH = 25
 
@@ -25,6 +26,12 @@ class Score:
     crawford: bool = False
 
     def __post_init__(self) -> None:
+        set_fields(
+            self,
+            away=whole(self.away, "a score"),
+            opponent_away=whole(self.opponent_away, "a score"),
+            crawford=bool(self.crawford),
+        )
         for away in (self.away, self.opponent_away):
             if not 1 <= away <= MAX_MATCH_LENGTH:
                 raise InputError(
@@ -46,6 +53,7 @@ class Score:
 
     def after(self, points: int) -> Score | None:
         """The next game's score once this side has won `points` (negative: lost); None if the match ends."""
+        points = whole(points, "the points")
         away, opponent_away = self.away - max(points, 0), self.opponent_away + min(points, 0)
         if min(away, opponent_away) <= 0:
             return None
@@ -71,6 +79,13 @@ def parse_score(text: str, crawford: bool = False) -> Score:
     return Score(away, opponent_away, crawford)
 
 
+def check_cube(cube: int) -> int:
+    """The cube's value, as a plain `int`."""
+    if (cube := whole(cube, "the cube")) < 1 or cube & (cube - 1):
+        raise InputError(f"a cube shows 1, 2, 4, 8 and so on, not {cube}.")
+    return cube
+
+
 @dataclass(frozen=True)
 class Stakes:
     """The cube and the rules, from the view of the side on roll. With no `score`, the game is for money."""
@@ -82,10 +97,9 @@ class Stakes:
     score: Score | None = None
 
     def __post_init__(self) -> None:
+        set_fields(self, cube=check_cube(self.cube), jacoby=bool(self.jacoby), beavers=bool(self.beavers))
         if self.owner not in _OTHER:
             raise InputError(f"the cube's owner is centred, mover or opponent, not {self.owner!r}.")
-        if self.cube < 1 or self.cube & (self.cube - 1):
-            raise InputError(f"a cube shows 1, 2, 4, 8 and so on, not {self.cube}.")
         if self.score is None:
             return
         if self.jacoby or self.beavers:
