@@ -26,6 +26,7 @@ from hypergammon.probe.table import Table, consult
 from hypergammon.probe.view import View
 from hypergammon.rules.dice import OPENING_ROLLS, ROLLS, Roll
 from hypergammon.rules.ids import Situation
+from hypergammon.rules.numbers import whole
 from hypergammon.rules.position import Position
 from hypergammon.storage.zarr.chunks import Floats, StoredColumn
 
@@ -58,8 +59,16 @@ class Records(NamedTuple):
 
 
 def openings(table: Table) -> dict[Roll, RankedPlay]:
-    """The best cubeless play of each opening roll."""
-    return {roll: table.plays(Position.start(table.checkers), roll)[0] for roll in OPENING_ROLLS}
+    """The best cubeless play of each opening roll, with its equity for the side that opens.
+
+    >>> openings(table)[Roll(6, 5)].play
+    '24/19 23/17'
+    """
+    return consult(table, openings_in)
+
+
+def openings_in(view: View) -> dict[Roll, RankedPlay]:
+    return {roll: view.plays(Position.start(view.checkers), roll)[0] for roll in OPENING_ROLLS}
 
 
 def position_extremes(column: StoredColumn) -> Iterator[tuple[int, Floats]]:
@@ -115,20 +124,27 @@ def _ranked(view: View, question: int, positions: list[Position], top: int) -> l
     return sorted(records, key=lambda record: (record.rank, index.cell(record.position), record.roll))
 
 
-def check_top(top: int) -> None:
-    if not 1 <= top <= MOST_RECORDS:
+def check_top(top: int) -> int:
+    if not 1 <= (top := whole(top, "the number of records")) <= MOST_RECORDS:
         raise InputError(f"the number of records must be from 1 to {MOST_RECORDS:,}, not {top}.")
+    return top
 
 
 def find_records(table: Table, top: int = 10) -> Records:
-    """The `top` answers to each question over all unfinished positions, and all that tie with the last."""
-    check_size(table.checkers)
-    check_top(top)
+    """The `top` answers to each question over all unfinished positions, and all that tie with the last.
 
-    def records(view: View) -> Records:
-        contenders = _contenders(view.reader.column("equity"), top)
-        return Records(
-            *(_ranked(view, question, contenders[question], top) for question in (GAIN, LOSS, GAP))
-        )
+    It uses every core. Raises `HypergammonError` for more than 4 checkers, a `top` outside 1 to 1,000, or a
+    store without the cubeless table.
 
-    return consult(table, records)
+    >>> record = find_records(table, top=1).worst_roll[0]
+    >>> str(record.position), str(record.roll), round(record.value, 3)
+    ('3,1 v 1,1', '21', -2.833)
+    """
+    return consult(table, lambda view: records_in(view, top))
+
+
+def records_in(view: View, top: int) -> Records:
+    check_size(view.checkers)
+    top = check_top(top)
+    contenders = _contenders(view.reader.column("equity"), top)
+    return Records(*(_ranked(view, question, contenders[question], top) for question in (GAIN, LOSS, GAP)))

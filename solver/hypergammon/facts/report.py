@@ -9,10 +9,11 @@ from operator import itemgetter
 from typing import Any
 
 from hypergammon.facts.reach import Reach
-from hypergammon.facts.records import Record, check_top, find_records, openings
+from hypergammon.facts.records import Record, check_top, openings_in, records_in
 from hypergammon.model import index
 from hypergammon.probe.evaluation import RankedPlay
-from hypergammon.probe.table import Table
+from hypergammon.probe.table import Table, consult
+from hypergammon.probe.view import View
 from hypergammon.rules.position import Position
 
 Document = dict[str, Any]
@@ -56,25 +57,29 @@ def route_document(reach: Reach, position: Position) -> Document:
 
 
 def facts_document(table: Table, top: int) -> Document:
-    check_top(top)
-    opening_equity = table.opening_equity()
+    top = check_top(top)
+    return consult(table, lambda view: _facts(view, top))
+
+
+def _facts(view: View, top: int) -> Document:
+    opening_equity = view.opening_equity()
     with ThreadPoolExecutor(1) as pool:
-        searching = pool.submit(Reach, table.checkers)
-        records = find_records(table, top)
+        searching = pool.submit(Reach, view.checkers)
+        records = records_in(view, top)
         reach = searching.result()
     lists = {name: [_record(each, reach) for each in found] for name, found in records._asdict().items()}
     return {
-        "checkers": table.checkers,
+        "checkers": view.checkers,
         "opening_equity": opening_equity,
-        "openings": [{"roll": str(roll), **_play(play)} for roll, play in openings(table).items()],
+        "openings": [{"roll": str(roll), **_play(play)} for roll, play in openings_in(view).items()],
         **{name: found[0] for name, found in lists.items()},
         "top": lists,
         "reach": {
-            "legal": index.position_count(table.checkers),
+            "legal": index.position_count(view.checkers),
             "reachable": sum(reach.counts.values()),
             "by_rolls": [{"rolls": rolls, "positions": count} for rolls, count in reach.counts.items()],
             "shortest_game": reach.shortest_game,
-            "start": route_document(reach, Position.start(table.checkers)),
+            "start": route_document(reach, Position.start(view.checkers)),
             "hardest": [route_document(reach, position) for position in reach.hardest()[:top]],
         },
     }

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Self, TypeVar
 
 import msgspec
 from numpy.typing import ArrayLike
 
-from hypergammon.errors import NotSolvedError
-from hypergammon.model.arrays import cells
+from hypergammon.errors import DamagedError, NotSolvedError, StoreError
 from hypergammon.model.tables import CUBELESS
 from hypergammon.probe.evaluation import Evaluation, RankedPlay
 from hypergammon.probe.valuation import CubeAction
@@ -24,14 +25,44 @@ __all__ = ["RankedPlay", "Table", "open_table"]
 
 DEFAULT_STORE = default_store()
 
+LOOK_AGAIN_SECONDS = 1.0
+"""How often a `Table` in use looks for columns that it lost while they were being solved again."""
+
 T = TypeVar("T")
 
 
 class Table:
-    """The finished tables of one store. Make one with `open_table`."""
+    """The finished tables of one store. Make one with `open_table`.
+
+    Values are for the side on roll, before it rolls, unless they belong to a play. A position is text, a
+    `Position` or a `Situation`.
+
+    >>> table = open_table("tables/hyper2.zarr")
+    >>> table.checkers, round(table.equity("13,8 v 20,6"), 4)
+    (2, 0.8358)
+
+    Every method raises `HypergammonError` for bad input, for a table that is not solved (the message has the
+    command that solves it), and for a store that is damaged or cannot be read.
+
+    Threads may share a table. It pickles as its store's address, so other processes must see that store.
+    If the store is solved again, the table reopens it as soon as it needs something that it has not read.
+    Each answer comes wholly from the old values or wholly from the new.
+    """
 
     def __init__(self, store: Location) -> None:
-        self._view = View(Reader(store))
+        view = View(Reader(store))
+        self.__setstate__({"store": view.reader.files.url})
+        self._view: View | None = view
+
+    def __getstate__(self) -> dict[str, str]:
+        return {"store": self._url}
+
+    def __setstate__(self, state: dict[str, str]) -> None:
+        """Nothing is read yet, because a `multiprocessing` pool hangs if a task fails to unpickle."""
+        self._url = state["store"]
+        self._view = None
+        self._lost: frozenset[str] = frozenset()
+        self._opened_at = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -40,45 +71,77 @@ class Table:
         self.close()
 
     def close(self) -> None:
-        """Free the chunks that have been read."""
-        self._view.reader.chunk.cache_clear()
+        """Free the chunks that have been read. The table can still be used."""
+        if self._view:
+            self._view.reader.chunk.cache_clear()
+
+    def _current(self) -> View:
+        # No error tells of a lost column's return: `values` and `evaluate` just leave it out.
+        if self._lost and time.monotonic() - self._opened_at >= LOOK_AGAIN_SECONDS:
+            with suppress(StoreError):
+                self._reopen()
+        return self._view or self._reopen()
+
+    def _reopen(self) -> View:
+        """A view of the store as it is now: the same one, with its chunks, if its tables are the same."""
+        self._opened_at = time.monotonic()
+        old, new = self._view, View(Reader(self._url))
+        if old and old.has_the_tables_of(new):
+            return old
+        self._lost = self._lost.union(old.columns if old else ()).difference(new.columns)
+        self._view = new
+        return new
 
     @property
     def checkers(self) -> int:
-        return self._view.checkers
+        """How many checkers each side has."""
+        return self._current().checkers
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the solved columns."""
-        return self._view.columns
+        return self._current().columns
 
     def equity(self, position: Where, stakes: Stakes | None = None) -> float:
-        """Expected points for the side on roll, before it rolls, with no cube.
+        """Expected points for the side on roll, before it rolls, with no cube, whatever an ID carries.
 
         With `stakes`, the value with the best cube action: per unit of cube, or the match-winning chance.
+
+        >>> table.equity("6 v 6"), table.equity("6 v 6", Stakes())
+        (0.625, 1.0)
         """
         return consult(self, lambda view: view.equity(position, stakes))
 
     def values(self, position: Where) -> dict[str, float]:
-        """Every solved column, for the side on roll before it rolls."""
+        """Every solved column, for the side on roll before it rolls.
+
+        >>> table.values("6 v 6")["win"]
+        0.8125
+        """
         return consult(self, lambda view: view.values(position))
 
     def lookup(self, movers: ArrayLike, opponents: ArrayLike, column: str = "equity") -> Floats:
         """One column for many positions, each for its side on roll.
 
         The last axis of each array holds one side's points, in any order. The other axes are broadcast.
+        An illegal position is refused, with its index.
+
+        >>> table.lookup([[6, 0], [1, 1]], [6, 0]).round(3).tolist()
+        [0.625, 1.0]
         """
-        rows, columns = cells(self.checkers, movers, opponents)
-        values = consult(self, lambda view: view.reader.cells(column, rows.ravel(), columns.ravel()))
-        return values.reshape(rows.shape)
+        return consult(self, lambda view: view.lookup(movers, opponents, column))
 
     def plays(
         self, position: Where, roll: Dice | None = None, stakes: Stakes | None = None
     ) -> list[RankedPlay]:
-        """All legal plays, best first: cubeless, or for `stakes`. A finished game has none.
+        """Every legal play of `roll` with its value for the mover, best first. A finished game has none.
 
-        An ID's dice and stakes stand in for those that are not given. If `outcomes` is solved, cubeless
-        plays that tie for best come in order of their chance of winning.
+        An ID's dice and stakes stand in for those that are not given. With stakes, plays that tie come in
+        order of their cubeless equity. Cubeless plays that tie for best come in order of their chance of
+        winning. Each of these holds if the store has that column.
+
+        >>> [(each.play, round(each.equity, 3)) for each in table.plays("13,8 v 20,6", "53")]
+        [('13/5*', 0.632), ('13/10 8/3', 0.628)]
         """
         return consult(self, lambda view: view.plays(position, roll, stakes))
 
@@ -86,35 +149,65 @@ class Table:
         """The cube decision of the side on roll: for `stakes`, an ID's, or money with a centred cube.
 
         None if it has none: the opponent owns the cube, it is the Crawford game, or the game is over.
+
+        >>> print(table.cube_action("13,8 v 20,6"))
+        double, pass
         """
         return consult(self, lambda view: view.cube_action(position, stakes))
 
     def evaluate(self, position: Where, roll: Dice | None = None, stakes: Stakes | None = None) -> Evaluation:
-        """All that `hypergammon eval` shows. An ID's dice and stakes stand in for those not given."""
+        """All that `hypergammon eval` shows. An ID's dice and stakes stand in for those not given.
+
+        >>> table.evaluate("IAAQAAQBAAAAAA:cIkOAAAAAAAE").as_dict()["roll"]
+        '53'
+        """
         return consult(self, lambda view: view.evaluate(position, roll, stakes))
 
     def opening_equity(self, stakes: Stakes | None = None) -> float:
-        """The value of the game to the winner of the opening roll, over its 15 possible rolls."""
+        """The value of the game to the winner of the opening roll, over its 15 possible rolls.
+
+        >>> round(table.opening_equity(), 4)
+        0.1133
+        """
         return consult(self, lambda view: view.opening_equity(stakes))
 
     def history(self, table: str = CUBELESS.name) -> list[dict[str, Any]]:
-        """A record of each sweep of `table` so far. It is read afresh, so it follows a run in progress."""
-        files = self._view.reader.files
+        """A record of each sweep of `table` so far. It is read afresh, so it follows a run in progress.
+
+        >>> table.history()[-1]["residual"] < 1e-12
+        True
+        """
+        files = self._current().reader.files
         manifest = read_manifest(files)
         if table not in manifest.tables:
             begun = ", ".join(manifest.tables) or "none"
-            raise NotSolvedError(f"{files.name} has not begun a table {table!r}. It has: {begun}.")
+            raise NotSolvedError(f"{files.name} has no table called {table}. It has: {begun}.")
         return [msgspec.structs.asdict(sweep) for sweep in read_history(files, manifest, table)]
 
 
 def consult(table: Table, question: Callable[[View], T]) -> T:
     """Work out one answer from one `View` of `table`. This is how the library gets behind a `Table`.
 
-    `question` may be asked more than once, so it must change nothing, and its answer must not keep the view.
+    A view checks each chunk against its own manifest, so it fails when it meets a newer solve. `question` is
+    then asked again from the start: it must change nothing, and its answer must not keep the view.
     """
-    return question(table._view)
+    view = table._current()
+    while True:
+        try:
+            return question(view)
+        except (DamagedError, NotSolvedError):
+            failed, view = view, table._reopen()
+            if view.has_the_tables_of(failed):
+                raise
 
 
 def open_table(store: Location = DEFAULT_STORE) -> Table:
-    """Open a store made by `hypergammon solve`: a path or an `s3://` URL."""
+    """Open a store made by `hypergammon solve`: a path or an `s3://` URL.
+
+    Only the manifest is read now. Raises `HypergammonError` if there is no store, or one of a later format.
+
+    >>> with open_table("tables/hyper2.zarr") as table:
+    ...     table.plays("24,23 v 24,23", "65")[0].play
+    '24/19 23/17'
+    """
     return Table(store)

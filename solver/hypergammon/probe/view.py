@@ -6,10 +6,14 @@ This is the library's own way to the reader and the valuations behind a `Table`:
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
+
+from numpy.typing import ArrayLike
 
 from hypergammon.errors import InputError, NotSolvedError
 from hypergammon.model import index
+from hypergammon.model.arrays import cells
 from hypergammon.model.tables import CUBELESS, TIE
 from hypergammon.probe.evaluation import Evaluation, RankedPlay
 from hypergammon.probe.valuation import CubeAction, Valuation
@@ -19,12 +23,22 @@ from hypergammon.rules.moves import legal_plays
 from hypergammon.rules.notation import format_play, parse_roll
 from hypergammon.rules.position import Position
 from hypergammon.rules.stakes import Stakes
+from hypergammon.storage.zarr.chunks import Floats
 from hypergammon.storage.zarr.reader import Reader
 
 Where = Position | Situation | str
 Dice = str | int | tuple[int, int]
 
 log = logging.getLogger("hypergammon")
+
+
+def _ties(ranked: list[RankedPlay]) -> Iterator[list[RankedPlay]]:
+    """`ranked` cut into runs, each of the plays that are worth the same as its first."""
+    first = 0
+    for place in range(1, len(ranked) + 1):
+        if place == len(ranked) or ranked[place].equity < ranked[first].equity - TIE:
+            yield ranked[first:place]
+            first = place
 
 
 class View:
@@ -36,11 +50,17 @@ class View:
         self.columns = reader.columns
         self._valuations: dict[Stakes | None, Valuation] = {}
 
+    def has_the_tables_of(self, other: View) -> bool:
+        mine, theirs = self.reader, other.reader
+        return (mine.stored, mine.manifest.scores) == (theirs.stored, theirs.manifest.scores)
+
     def position(self, where: Where) -> Position:
         """The position, which must have this store's number of checkers."""
         if isinstance(where, str):
             where = parse_situation(where, self.checkers)
         position = where.position if isinstance(where, Situation) else where
+        if not isinstance(position, Position):
+            raise InputError(f"a position is text, a Position or a Situation, not {where!r:.40}.")
         if position.checkers != self.checkers:
             raise InputError(
                 f"{position} has {position.checkers} checkers a side, and this table has {self.checkers}."
@@ -80,6 +100,10 @@ class View:
         cell = index.cell(self.position(position))
         return {name: self.reader.cell(name, *cell) + 0.0 for name in self.columns or CUBELESS.names}
 
+    def lookup(self, movers: ArrayLike, opponents: ArrayLike, column: str) -> Floats:
+        rows, columns = cells(self.checkers, movers, opponents)
+        return self.reader.cells(column, rows.ravel(), columns.ravel()).reshape(rows.shape)
+
     def plays(
         self, position: Where, roll: Dice | None = None, stakes: Stakes | None = None
     ) -> list[RankedPlay]:
@@ -94,11 +118,28 @@ class View:
             for moves, after in legal_plays(situation.position, parse_roll(roll))
         ]
         plays.sort(key=lambda play: (-play.equity, index.cell(play.position)))
-        if stakes is None and "win" in self.columns:
-            tied = [play for play in plays if play.equity >= plays[0].equity - TIE]
-            tied.sort(key=lambda play: self.reader.cell("win", *index.cell(play.position)))
-            plays[: len(tied)] = tied
-        return plays
+        if stakes is None:
+            return self._likelier_wins_first(plays)
+        return [play for tied in _ties(plays) for play in self._in_cubeless_order(tied)]
+
+    def _likelier_wins_first(self, cubeless: list[RankedPlay]) -> list[RankedPlay]:
+        """Among the plays that tie for best, which is how the `outcomes` table is played."""
+        best = next(_ties(cubeless), [])
+        if len(best) > 1 and "win" in self.columns:
+            best.sort(key=lambda play: self.reader.cell("win", *index.cell(play.position)))
+        return best + cubeless[len(best) :]
+
+    def _in_cubeless_order(self, tied: list[RankedPlay]) -> list[RankedPlay]:
+        """If the opponent can cash, every play is worth the same, but a person may fail to double."""
+        if len(tied) == 1 or "equity" not in self.columns:
+            return tied
+        after_play = self.valuation(None).after_play
+        cubeless = [
+            replace(play, equity=after_play(play.position.opponent, play.position.mover)) for play in tied
+        ]
+        cubeless.sort(key=lambda play: (-play.equity, index.cell(play.position)))
+        by_position = {play.position: play for play in tied}
+        return [by_position[play.position] for play in self._likelier_wins_first(cubeless)]
 
     def cube_action(self, position: Where, stakes: Stakes | None = None) -> CubeAction | None:
         situation = self._situation(position)
