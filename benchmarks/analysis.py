@@ -1,17 +1,17 @@
-"""How long `hypergammon analyse` takes over a 100-game money session, from start-up to its last byte.
+"""The time and memory of `hypergammon analyse` over a money session, and the size of what it writes.
 
     python benchmarks/analysis.py --store tables/hyper3.zarr
+    python benchmarks/analysis.py --games 10000 --files 10 --repeats 1 --keep report.html
 
 The store needs the cube table. The session is the perfect player's against one that errs often.
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 from random import Random
+
+from measuring import measure
 
 from hypergammon import open_table
 from hypergammon.game import Game, PerfectPlayer, Rules
@@ -45,22 +45,28 @@ def main() -> None:
     parser.add_argument("--store", default="tables/hyper3.zarr")
     parser.add_argument("--games", type=int, default=100)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--files", type=int, default=1, help="split the games between this many")
+    parser.add_argument("--keep", type=Path, help="where to leave the HTML report")
     arguments = parser.parse_args()
     record = session(arguments.store, arguments.games)
     rolls = sum(bool(state.dice) for game in record.games for state in game.states)
     print(f"{arguments.games} games, {rolls:,} rolls. The target for 100 games is {TARGET_SECONDS} s.")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "session.mat")
-        path.write_text(format_mat(record), encoding="utf-8")
-        command = [sys.executable, "-m", "hypergammon_pipeline", "analyse", path, "--store", arguments.store]
-        outputs = {"summary": [], "JSON": ["--json"], "HTML": ["--html", Path(folder, "report.html")]}
-        for name, flags in outputs.items():
-            seconds = []
-            for _ in range(arguments.repeats):
-                start = time.perf_counter()
-                subprocess.run([*command, *flags], check=True, capture_output=True)
-                seconds.append(time.perf_counter() - start)
-            print(f"{name:8} {min(seconds):.2f} s (slowest of {arguments.repeats}: {max(seconds):.2f} s)")
+        share, paths = -(-arguments.games // arguments.files), []
+        for first in range(0, arguments.games, share):
+            paths.append(Path(folder, f"from-{first + 1}.mat"))
+            part = MatchRecord(record.names, record.games[first : first + share])
+            paths[-1].write_text(format_mat(part), encoding="utf-8")
+        page = arguments.keep or Path(folder, "report.html")
+        for name, flags in {"summary": [], "JSON": ["--json"], "HTML": ["--html", page]}.items():
+            words = "analyse", *paths, "--store", arguments.store, *flags
+            runs = [measure(*words) for _ in range(arguments.repeats)]
+            seconds, size = [run.seconds for run in runs], len(runs[0].output)
+            print(
+                f"{name:8} {min(seconds):.2f} s (slowest of {arguments.repeats}: {max(seconds):.2f} s), "
+                f"{runs[0].cpu_seconds:.1f} s of CPU, {runs[0].memory / 1e6:,.0f} MB of memory, "
+                f"writes {(page.stat().st_size if name == 'HTML' else size) / 1e6:.2f} MB"
+            )
 
 
 if __name__ == "__main__":

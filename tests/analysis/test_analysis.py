@@ -7,7 +7,7 @@ from games import SAMPLES, at_random, played, read, sample, with_scores
 from helpers import reference, run
 from hypergammon import open_table
 from hypergammon.analysis.document import document
-from hypergammon.analysis.grading import analyse
+from hypergammon.analysis.grading import grade
 from hypergammon.game import Game, PerfectPlayer, Rules
 from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.records.writer import format_mat
@@ -20,7 +20,7 @@ CUBELESS = Rules(checkers=2, cube=False)
 
 def graded(store, record):
     with open_table(store) as table:
-        return document([analyse(record, lambda _: table)])
+        return document([grade(record, lambda _: table)])
 
 
 def saved(tmp_path, record, name="games.mat"):

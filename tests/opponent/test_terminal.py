@@ -3,10 +3,9 @@ import sys
 
 import pytest
 
-from games import read, with_scores
+from games import read, read_file, with_scores
 from gnubg_engine import gnubg
 from helpers import run
-from hypergammon.records.files import read_file
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from random import Random
 
 import pytest
 
-from games import HABITS, played, read, sample
+from games import HABITS, played, read, read_file, sample
 from hypergammon.errors import InputError
 from hypergammon.game import Rules
-from hypergammon.records.files import read_bytes, read_file
+from hypergammon.records.files import read_bytes
 from hypergammon.records.house_rules import Assumptions
 from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.records.writer import format_mat

@@ -3,10 +3,10 @@ from random import Random
 
 import pytest
 
-from games import SAMPLES, played, read, sample
+from games import SAMPLES, played, read, read_file, sample
 from hypergammon.errors import InputError
 from hypergammon.game import Rules
-from hypergammon.records.files import MAX_BYTES, read_bytes, read_file
+from hypergammon.records.files import MAX_BYTES, read_bytes
 from hypergammon.records.writer import format_mat
 
 RESULTS = {

@@ -27,6 +27,10 @@ def read(text, **assumed):
     return record
 
 
+def read_file(path, assumed=None):
+    return read_bytes(path.read_bytes(), assumed, str(path))
+
+
 def step(game, action, random):
     return game.roll(random.randint(1, 6), random.randint(1, 6)) if action == "roll" else game.act(action)
 

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import argparse
 import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from hypergammon.analysis.document import document
-from hypergammon.analysis.grading import analyse
-from hypergammon.analysis.report import report
-from hypergammon.analysis.summary import summary
-from hypergammon.errors import InputError
-from hypergammon.game.player import needs
-from hypergammon.records.files import read_file
-from hypergammon.records.house_rules import Assumptions
+from rich.console import Console
+from rich.progress import Progress
+
+from hypergammon.analysis import analyse
+from hypergammon.analysis.page import DRAWN_GAMES
+from hypergammon.errors import HypergammonError, InputError
 from hypergammon.storage.files import Destination
 from hypergammon_pipeline.cli import common, playing
+
+_OPTIONS = ("money", "jacoby", "beavers", "crawford", "cubeless", "unfinished")
+_LINE_EVERY_SECONDS = 10.0
 
 log = logging.getLogger("hypergammon")
 
@@ -34,12 +39,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--crawford", action=switch, help="the Crawford rule (default: on, unless it is broken)"
     )
     rules.add_argument(
-        "--money", action=switch, help="read a money session, whatever its heading says (or never doubt it)"
+        "--money", action=switch, help="a money session, whatever the heading says (--no-money: believe it)"
     )
     rules.add_argument("--cubeless", action="store_true", help="the money games were played without a cube")
     parser.add_argument("--unfinished", action="store_true", help="accept a file that stops during a game")
     parser.add_argument("--moves", action="store_true", help="list every move, with its luck and loss")
     parser.add_argument("--html", metavar="OUT", help="also write a report with boards and graphs")
+    parser.add_argument(
+        "--html-games",
+        type=playing.whole_number,
+        default=DRAWN_GAMES,
+        metavar="N",
+        help="draw the N games with the worst mistakes (default: %(default)s; 0: all)",
+    )
     common.add_json(parser)
     common.add_store(parser)
     common.add_solve_missing(parser)
@@ -55,36 +67,40 @@ def _check_report(out: str, files: list[Path]) -> None:
     )
 
 
+@contextmanager
+def _progress(bar_allowed: bool) -> Iterator[Callable[[float], object]]:
+    """A bar on a terminal, and elsewhere a line now and then."""
+    if bar_allowed and sys.stderr.isatty():
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("analysing", total=1)
+            yield lambda share: bar.update(task, completed=share)
+        return
+    due = time.monotonic() + _LINE_EVERY_SECONDS
+
+    def line(share: float) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _LINE_EVERY_SECONDS
+            log.info("analysing: %d%% done", 100 * share)
+
+    yield line
+
+
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.cubeless and (arguments.jacoby or arguments.beavers):
-        raise InputError("--cubeless cannot go with --jacoby or --beavers.")
     if arguments.html is not None:
         _check_report(arguments.html, arguments.files)
-    source = common.table_source(arguments)
-    assumed = Assumptions(
-        checkers=source.checkers(),
-        money=arguments.money,
-        cube=not arguments.cubeless,
-        jacoby=arguments.jacoby,
-        beavers=arguments.beavers,
-        crawford=arguments.crawford,
-        unfinished=arguments.unfinished,
-    )
-    records = [record for path in arguments.files for record in read_file(path, assumed)]
-    checkers = source.checkers(records[0].rules.checkers)
-    for record in records:
-        if record.rules.checkers != checkers:
-            raise InputError(
-                f"{record.source} is played with {record.rules.checkers} checkers a side, and "
-                f"{arguments.store} is for {checkers}. Choose another --store."
-            )
-    needed = [needs(game.end) for record in records for game in record.games]
-    with source.open(needed, checkers) as table:
-        analyses = [analyse(record, lambda _: table) for record in records]
-    if arguments.html is not None:
-        Destination.of(arguments.html).write(report(analyses).encode(errors="replace"))
+    options = {name: getattr(arguments, name) for name in _OPTIONS}
+    with _progress(bar_allowed=not arguments.solve_missing) as progress:  # A solve draws bars of its own.
+        report = analyse(
+            common.table_source(arguments), *arguments.files, **options, keep_going=True, progress=progress
+        )
+    if report and arguments.html is not None:
+        Destination.of(arguments.html).write(report.html(arguments.html_games).encode(errors="replace"))
         log.info("wrote %s", arguments.html)
-    if arguments.json:
-        common.print_json(document(analyses))
-    else:
-        playing.say(summary(analyses, arguments.moves))
+    if report and arguments.json:
+        common.print_json(report.as_dict())
+    elif report:
+        playing.say(report.text(arguments.moves))
+    if report.failures:
+        sys.stdout.flush()
+        raise HypergammonError("\nerror: ".join(message for _, message in report.failures))

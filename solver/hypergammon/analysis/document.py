@@ -7,17 +7,19 @@ from dataclasses import asdict
 from typing import Any
 
 from hypergammon.analysis.grading import Analysis, Decision, Event, GameAnalysis
+from hypergammon.analysis.pasting import eval_flags, xgid
 from hypergammon.analysis.totals import Totals, game_totals, player_totals
 from hypergammon.records.record import MatchRecord
 
 
-def document(analyses: Sequence[Analysis]) -> dict[str, Any]:
+def document(analyses: Sequence[Analysis], failures: Sequence[tuple[str, str]] = ()) -> dict[str, Any]:
     return {
         "players": [_totals(totals) for totals in player_totals(analyses)],
         "records": [_record(analysis.record) for analysis in analyses],
         "games": [
             _game(index, analysis, game) for index, analysis in enumerate(analyses) for game in analysis.games
         ],
+        "failures": [{"file": name, "error": message} for name, message in failures],
     }
 
 
@@ -30,10 +32,10 @@ def _totals(totals: Totals) -> dict[str, Any]:
 def _record(record: MatchRecord) -> dict[str, Any]:
     return {
         "file": record.source,
-        "names": record.names,
+        "names": list(record.names),
         "rules": asdict(record.rules),
-        "score": record.score,
-        "notes": record.notes,
+        "score": list(record.score),
+        "notes": list(record.notes),
     }
 
 
@@ -46,6 +48,9 @@ def _decision(event: Event, decision: Decision) -> dict[str, Any]:
         "position": str(game.position),
         "roll": game.dice and str(game.dice),
         "cube": game.cube,
+        "owner": game.owner,
+        "xgid": xgid(game),
+        "eval_flags": eval_flags(game),
         "chosen": decision.chosen,
         "best": decision.best,
         "equity": decision.choices[decision.chosen],
@@ -58,7 +63,7 @@ def _game(index: int, analysis: Analysis, game: GameAnalysis) -> dict[str, Any]:
     return {
         "record": index,
         "game": game.record.number,
-        "score": end.score,
+        "score": list(end.score),
         "crawford": end.crawford,
         "winner": end.winner,
         "points": end.points,

@@ -15,7 +15,7 @@ from hypergammon.game.state import Game
 from hypergammon.model import match
 from hypergammon.model.tables import TIE
 from hypergammon.probe.source import Tables
-from hypergammon.probe.table import consult
+from hypergammon.probe.table import Table, consult
 from hypergammon.probe.view import View
 from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.rules.dice import Roll
@@ -100,9 +100,12 @@ class Analysis:
     games: tuple[GameAnalysis, ...]
 
 
-def analyse(record: MatchRecord, tables: Tables) -> Analysis:
-    games = (consult(tables(needs(game.end)), partial(_analyse_game, game)) for game in record.games)
-    return Analysis(record, tuple(games))
+def grade(record: MatchRecord, tables: Tables) -> Analysis:
+    return Analysis(record, tuple(grade_game(game, tables(needs(game.end))) for game in record.games))
+
+
+def grade_game(game: GameRecord, table: Table) -> GameAnalysis:
+    return consult(table, partial(_graded, game))
 
 
 def decision_between(view: View, before: Game, after: Game, choices: dict[str, float]) -> Decision | None:
@@ -135,7 +138,7 @@ def _equity(view: View, game: Game, choices: dict[str, float]) -> float:
     return view.valuation(Game.start(game.rules, game.score, game.crawford).stakes).points(won)
 
 
-def _analyse_game(record: GameRecord, view: View) -> GameAnalysis:
+def _graded(record: GameRecord, view: View) -> GameAnalysis:
     choices = action_values(view, record.states[0])
     start = _equity(view, record.states[0], choices)
     events = []

@@ -1,46 +1,49 @@
-"""An analysis as one HTML page that loads nothing and runs no script."""
+"""What an analysis found, in each of its forms."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from hypergammon.analysis import wording
-from hypergammon.analysis.grading import Analysis, Decision
-from hypergammon.analysis.graph import graph_svg
-from hypergammon.analysis.totals import game_totals, player_totals, unit_of
-from hypergammon.analysis.turns import turns
-from hypergammon.rules.drawing import board_svg
-
-_SHOWN_CHOICES = 5
+from hypergammon.analysis.document import document
+from hypergammon.analysis.grading import Analysis
+from hypergammon.analysis.page import DRAWN_GAMES, page
+from hypergammon.analysis.summary import summary
+from hypergammon.errors import InputError
 
 
-def report(analyses: Sequence[Analysis]) -> str:
-    pages = Environment(
-        loader=PackageLoader("hypergammon.analysis", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    helpers = (game_totals, graph_svg, turns, unit_of, _board, _shown)
-    return pages.get_template("report.html").render(
-        {helper.__name__.lstrip("_"): helper for helper in helpers},
-        analyses=analyses,
-        players=player_totals(analyses),
-        wording=wording,
-    )
+class Report:
+    """The graded games of some files. Make one with `analyse`, and `print` it for the summary.
 
+    It does not refer to the table, and never changes, so threads may share it.
+    """
 
-def _board(decision: Decision, names: tuple[str, str]) -> str:
-    """With the player who decides at the bottom, which for a take is not the one on roll."""
-    game = decision.game
-    position, stakes = game.seen_by(game.turn)
-    return board_svg(position, stakes=stakes, roll=game.dice, names=(names[game.turn], names[1 - game.turn]))
+    def __init__(self, analyses: Sequence[Analysis], failures: Sequence[tuple[str, str]], store: str | None):
+        self._analyses, self._store = tuple(analyses), store
+        self.failures = tuple(failures)
+        """The name and the message of each file that was passed over, with `keep_going`."""
 
+    def __bool__(self) -> bool:
+        """Whether any game was analysed."""
+        return bool(self._analyses)
 
-def _shown(decision: Decision) -> list[tuple[int, str, float]]:
-    """The best few choices and the chosen one, each with its rank and its value."""
-    ranked = enumerate(decision.choices.items(), 1)
-    return [(rank, *each) for rank, each in ranked if rank <= _SHOWN_CHOICES or each[0] == decision.chosen]
+    def __str__(self) -> str:
+        return self.text()
+
+    def as_dict(self) -> dict[str, Any]:
+        """The document that `hypergammon analyse --json` prints. A loss or luck is that of its own player."""
+        return document(self._analyses, self.failures)
+
+    def text(self, moves: bool = False) -> str:
+        """The results, the worst mistakes and the totals. With `moves`, every move too."""
+        return summary(self._analyses, self.failures, self._store, moves)
+
+    def html(self, games: int = DRAWN_GAMES) -> str:
+        """One page that loads nothing and runs no script. Names in it are escaped.
+
+        Every game is listed and counted. Only the `games` with the worst mistakes are drawn (0: all).
+        Raises `HypergammonError` if that is negative.
+        """
+        if games < 0:
+            raise InputError(f"a page draws 1 game or more, or 0 for all of them, not {games}.")
+        return page(self._analyses, self.failures, self._store, games)

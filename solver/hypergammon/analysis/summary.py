@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from hypergammon.analysis import wording
 from hypergammon.analysis.grading import Analysis, GameAnalysis
+from hypergammon.analysis.pasting import eval_command
 from hypergammon.analysis.totals import player_totals, unit_of
 from hypergammon.analysis.turns import turns
 
@@ -27,16 +28,21 @@ def columns(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
-def summary(analyses: Sequence[Analysis], every_move: bool = False) -> str:
+def summary(
+    analyses: Sequence[Analysis], failures: Sequence[tuple[str, str]], store: str | None, every_move: bool
+) -> str:
     lines = []
     for analysis in analyses:
         record = analysis.record
-        lines += [f"{record.source}: {wording.headline(record)}", *(f"  {note}" for note in record.notes), ""]
+        title = ": ".join(filter(None, (record.source, wording.headline(record))))
+        lines += [title, *(f"  {note}" for note in record.notes), ""]
         for game in analysis.games:
             lines.append(f"  {wording.game_title(game.record)}: {wording.outcome(record.names, game.record)}")
             if every_move:
                 lines += [*_moves(analysis, game), ""]
-        lines += [""] * (not every_move) + _worst(analysis)
+        lines += [""] * (not every_move) + _worst(analysis, store)
+    if failures:
+        lines += [f"Not analysed: {', '.join(name or 'a file with no name' for name, _ in failures)}", ""]
     return "\n".join([*lines, totals_text(analyses)])
 
 
@@ -56,7 +62,7 @@ def _moves(analysis: Analysis, game: GameAnalysis) -> list[str]:
     return columns([("move", "player", "roll", "luck", "chose", "best", "loss"), *rows], "><<><<>")
 
 
-def _worst(analysis: Analysis) -> list[str]:
+def _worst(analysis: Analysis, store: str | None) -> list[str]:
     mistakes = [(game.record.number, *mistake) for game in analysis.games for mistake in game.mistakes]
     if not mistakes:
         return ["  No mistakes.", ""]
@@ -67,4 +73,8 @@ def _worst(analysis: Analysis) -> list[str]:
         loss = wording.loss_figure(decision.loss, unit_of(analysis.record.rules))
         rows.append((str(number), str(event.move), name, roll, decision.chosen, decision.best, loss))
     title = f"The worst {WORST} of {len(mistakes):,} mistakes" if len(mistakes) > WORST else "The mistakes"
-    return [f"  {title}:", *columns(rows, ">><<<<>"), ""]
+    heading, *table = columns(rows, ">><<<<>")
+    lines = [f"  {title}:", heading]
+    for line, (_, _, decision) in zip(table, mistakes, strict=False):
+        lines += [line, f"{'':14}{eval_command(decision.game, store)}"]
+    return [*lines, ""]

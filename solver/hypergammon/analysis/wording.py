@@ -16,6 +16,8 @@ UNITS: dict[Unit, str] = {
 }
 RATE = "The error rate is in thousandths of a point for each decision."
 
+_ENDINGS = {"dropped": " (dropped)", "resigned": " (resigned)", "illegal play": " (after an illegal play)"}
+
 
 def figure(value: float, unit: Unit, sign: str = "") -> str:
     return f"{value:{sign}z.2%}" if unit == "match" else f"{value:{sign}z.4f}"
@@ -59,5 +61,5 @@ def game_title(game: GameRecord) -> str:
 def outcome(names: tuple[str, str], game: GameRecord) -> str:
     if game.end.winner is None:
         return "no result"
-    how = {"dropped": " (dropped)", "resigned": " (resigned)"}.get(game.ending, "")
+    how = _ENDINGS.get(game.ending, "")
     return f"{names[game.end.winner]} wins {counted(game.end.points, 'point')}{how}"

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from itertools import count
 
-from hypergammon.analysis.grading import analyse
+from hypergammon.analysis.grading import grade
 from hypergammon.analysis.summary import totals_text
 from hypergammon.errors import InputError
 from hypergammon.game.player import needs
@@ -69,4 +69,4 @@ def play(
     if saved:
         say(f"The record is kept in {saved}.")
     terminal.run(ask, save)
-    say(f"\n{totals_text([analyse(terminal.record, tables)])}")
+    say(f"\n{totals_text([grade(terminal.record, tables)])}")

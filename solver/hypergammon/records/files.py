@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -22,18 +24,22 @@ _BYTE_ORDER_MARK = re.compile("\ufeff|\xef\xbb\xbf")
 """Files that were joined have one in the middle."""
 
 
-def read_file(path: Path, assumed: Assumptions | None = None) -> list[MatchRecord]:
-    """Every match or session in the file. Its contents, not its name, say which format it is."""
+def file_bytes(path: Path) -> bytes:
+    """No more than it takes to show that the file is over the limit."""
     try:
         with path.open("rb") as file:
-            return read_bytes(file.read(MAX_BYTES + 1), assumed, str(path))
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}.") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
-def read_bytes(data: bytes, assumed: Assumptions | None = None, source: str = "") -> list[MatchRecord]:
+def read_bytes(
+    data: bytes,
+    assumed: Assumptions | None = None,
+    source: str = "",
+    progress: Callable[[float], None] = lambda share: None,
+) -> list[MatchRecord]:
+    """Every match or session in a file. Its contents, not its name, say which format it is."""
     if len(data) > MAX_BYTES:
         raise InputError(
             f"the file is over the size limit of {MAX_BYTES // 10**6} MB: split it between games."
@@ -48,7 +54,11 @@ def read_bytes(data: bytes, assumed: Assumptions | None = None, source: str = ""
     sgf = is_sgf(text)
     try:
         matches = read_sgf(text) if sgf else read_mat(text)
-        return [to_record(match, assumed or Assumptions(), source) for match in matches]
+        done, games = count(1), sum(len(match.games) for match in matches)
+        return [
+            to_record(match, assumed or Assumptions(), source, lambda: progress(next(done) / games))
+            for match in matches
+        ]
     except InputError as error:
         stops_short = f"line {text.count(chr(10)) + 1}:" in str(error) and "truncated" not in str(error)
         if stops_short and not sgf:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from hypergammon.errors import InputError
@@ -21,9 +22,12 @@ from hypergammon.records.written import Result, WrittenGame, WrittenMatch, fault
 _BACKGAMMON = 3
 
 
-def to_record(match: WrittenMatch, assumed: Assumptions, source: str) -> MatchRecord:
+def to_record(
+    match: WrittenMatch, assumed: Assumptions, source: str, tick: Callable[[], None]
+) -> MatchRecord:
+    """`tick` is called after each game."""
     try:
-        record = _to_record(match, assumed, source)
+        record = _to_record(match, assumed, source, tick)
     except InputError as error:
         if may_be_money(match, assumed) and "--money" not in str(error):
             raise InputError(f"{error} {MONEY_HINT}") from None
@@ -33,7 +37,9 @@ def to_record(match: WrittenMatch, assumed: Assumptions, source: str) -> MatchRe
     return record
 
 
-def _to_record(match: WrittenMatch, assumed: Assumptions, source: str) -> MatchRecord:
+def _to_record(
+    match: WrittenMatch, assumed: Assumptions, source: str, tick: Callable[[], None]
+) -> MatchRecord:
     for written in match.games:
         if written.score is None:
             raise fault(
@@ -42,7 +48,7 @@ def _to_record(match: WrittenMatch, assumed: Assumptions, source: str) -> MatchR
     assert match.names
     notes: list[str] = []
     rules, results = rules_of(match, assumed, notes), _results(match)
-    games = _replayed(match, rules, results)
+    games = _replayed(match, rules, results, tick)
     shown = any(map(_shows_jacoby, match.games, games, results))
     if rules.cube and not rules.length and has_jacoby(match, assumed, shown, notes):
         rules = replace(rules, jacoby=True)
@@ -61,7 +67,9 @@ def _to_record(match: WrittenMatch, assumed: Assumptions, source: str) -> MatchR
     return MatchRecord(match.names, records, source, tuple(notes))
 
 
-def _replayed(match: WrittenMatch, rules: Rules, results: list[Result | None]) -> list[list[Game]]:
+def _replayed(
+    match: WrittenMatch, rules: Rules, results: list[Result | None], tick: Callable[[], None]
+) -> list[list[Game]]:
     games, due = [], crawford_game(match)
     for written, result in zip(match.games, results, strict=True):
         assert written.score
@@ -71,6 +79,7 @@ def _replayed(match: WrittenMatch, rules: Rules, results: list[Result | None]) -
         except InputError as error:
             raise fault(written.line, str(error), written.number) from None
         games.append(replay(match, written, start, result))
+        tick()
     return games
 
 

@@ -10,10 +10,10 @@ _COLUMN = 27
 
 def format_mat(record: MatchRecord) -> str:
     """The tags say what the format itself leaves out, so that reading it back needs no flags."""
-    rules = record.rules
-    switches = (
-        {"Crawford": rules.crawford} if rules.length else {"Jacoby": rules.jacoby, "Beaver": rules.beavers}
-    )
+    rules, first = record.rules, record.games[0].end
+    # A reader takes the first game at match point for the Crawford game, so one that is past is left out.
+    crawford = rules.crawford and (first.crawford or first.score.count(rules.length - 1) != 1)
+    switches = {"Crawford": crawford} if rules.length else {"Jacoby": rules.jacoby, "Beaver": rules.beavers}
     switches |= {} if record.games[-1].end.over else {"Unfinished": True}
     tags = {"Variation": f"HyperGammon ({rules.checkers})"}
     tags |= {name: "On" if on else "Off" for name, on in switches.items()}

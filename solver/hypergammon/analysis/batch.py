@@ -1,0 +1,161 @@
+"""From files to a report: reading each, finding its tables, and grading its games."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+from hypergammon.analysis.grading import Analysis, grade_game
+from hypergammon.analysis.report import Report
+from hypergammon.errors import HypergammonError, InputError, NotSolvedError
+from hypergammon.game.player import needs
+from hypergammon.probe.source import TableSource
+from hypergammon.probe.table import DEFAULT_STORE, Table, consult
+from hypergammon.records.files import MAX_BYTES, file_bytes, read_bytes
+from hypergammon.records.house_rules import MONEY_HINT, Assumptions
+from hypergammon.records.record import MatchRecord
+
+File = str | PathLike[str] | bytes | tuple[str, bytes]
+
+_READING = 0.4
+"""The share of a file's time that goes on reading it, roughly."""
+
+log = logging.getLogger("hypergammon")
+
+
+def analyse(
+    table: Table | TableSource,
+    *files: File,
+    money: bool | None = None,
+    jacoby: bool | None = None,
+    beavers: bool | None = None,
+    crawford: bool | None = None,
+    cubeless: bool = False,
+    unfinished: bool = False,
+    keep_going: bool = False,
+    progress: Callable[[float], object] | None = None,
+) -> Report:
+    """Grade every decision and roll in .mat, .txt or .sgf files, against a table from `open_table`.
+
+    A file is a path, its bytes, or a pair of a name and its bytes. The options up to `unfinished` are the
+    flags of `hypergammon analyse`: None leaves a rule to the file. `progress` is called as the work goes
+    on, with the share of it that is done. Threads may call this at once with one table.
+
+    Raises `HypergammonError` for a file that cannot be read, or whose tables are not solved. With
+    `keep_going`, such a file goes into the report's `failures`, and the others are analysed.
+
+    >>> rows = b"0 point match\\nGame 1\\nAnn : 0  Bob : 0\\n 1) 21: 24/21  Resign"
+    >>> report = analyse(table, rows, cubeless=True)
+    >>> [player["unforced_plays"] for player in report.as_dict()["players"]]
+    [1, 0]
+    """
+    assumed = Assumptions(
+        money=money,
+        cube=not cubeless,
+        jacoby=jacoby,
+        beavers=beavers,
+        crawford=crawford,
+        unfinished=unfinished,
+    )
+    tables, inputs = _Tables(table), [_named(file) for file in files]
+    sizes = [_size(content) for _, content in inputs]
+    done, total = 0, sum(sizes)
+    analyses: list[Analysis] = []
+    failures = []
+
+    def advance(size: int, share: float) -> None:
+        if progress:
+            progress((done + size * share) / total)
+
+    for (name, content), size in zip(inputs, sizes, strict=True):
+        try:
+            analyses += _analyse_file(name, content, assumed, tables, partial(advance, size))
+        except HypergammonError as error:
+            if not keep_going:
+                raise
+            failures.append((name, str(error)))
+        advance(size, 1)
+        done += size
+    store = table.store if isinstance(table, TableSource) and table.store != DEFAULT_STORE else None
+    return Report(analyses, failures, store)
+
+
+def _named(file: File) -> tuple[str, Path | bytes]:
+    if isinstance(file, str) and "\n" in file:
+        raise InputError("a string is taken for a path: give the text of a match as bytes, with encode().")
+    if isinstance(file, str | PathLike):
+        return str(Path(file)), Path(file)
+    return file if isinstance(file, tuple) else ("", bytes(file))
+
+
+def _size(content: Path | bytes) -> int:
+    with suppress(OSError):
+        return 1 + min(content.stat().st_size if isinstance(content, Path) else len(content), MAX_BYTES)
+    return 1
+
+
+class _Tables:
+    """One table for all the files, so that what it has read is kept. It is opened anew after a solve."""
+
+    def __init__(self, table: Table | TableSource) -> None:
+        self._source = table if isinstance(table, TableSource) else None
+        self._table = table if isinstance(table, Table) else None
+        self._stored = table.checkers if isinstance(table, Table) else table.checkers(new=0)
+        """The store's number of checkers, or 0 until a solve has made it."""
+
+    @property
+    def checkers(self) -> int:
+        return self._stored or 3
+
+    def for_record(self, record: MatchRecord) -> Table:
+        checkers = record.rules.checkers
+        if self._stored not in (0, checkers):
+            store, advice = (
+                (self._source.store, " Choose another --store.") if self._source else ("the table", "")
+            )
+            raise InputError(
+                f"this is played with {checkers} checkers a side, and {store} is for {self._stored}.{advice}"
+            )
+        needed = list(dict.fromkeys(needs(game.end) for game in record.games))
+        if self._table:
+            try:
+                consult(self._table, lambda view: [view.valuation(stakes) for stakes in needed])
+                return self._table
+            except NotSolvedError:
+                if not self._source:
+                    raise
+        assert self._source
+        if record.may_be_money and self._source.solve:  # The solve may take hours.
+            log.warning("%s is read as a %s. %s", record.source, record.rules, MONEY_HINT)
+        self._table, self._stored = self._source.open(needed, checkers), checkers
+        return self._table
+
+
+def _analyse_file(
+    name: str, content: Path | bytes, assumed: Assumptions, tables: _Tables, advance: Callable[[float], None]
+) -> list[Analysis]:
+    def reading(share: float) -> None:
+        advance(_READING * share)
+
+    data = file_bytes(content) if isinstance(content, Path) else content
+    record, analyses = None, []
+    try:
+        records = read_bytes(data, replace(assumed, checkers=tables.checkers), name, reading)
+        graded, games = 0, sum(len(record.games) for record in records)
+        for record in records:
+            table, results = tables.for_record(record), []
+            for game in record.games:
+                results.append(grade_game(game, table))
+                graded += 1
+                advance(_READING + (1 - _READING) * graded / games)
+            analyses.append(Analysis(record, tuple(results)))
+    except HypergammonError as error:
+        doubt = record and record.may_be_money and isinstance(error, NotSolvedError)
+        hint = f"{MONEY_HINT} Otherwise: " if doubt else ""
+        raise type(error)(f"{name}{': ' * bool(name)}{hint}{error}") from None
+    return analyses
