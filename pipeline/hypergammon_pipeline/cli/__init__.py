@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -38,6 +39,11 @@ class _StandardError(logging.Handler):
         print(prefix + record.getMessage(), file=sys.stderr, flush=True)
 
 
+def _not_a_flag(word: str) -> str:
+    """An XGID without its `XGID=` starts with a hyphen. Behind a space, argparse takes it for a value."""
+    return f" {word}" if re.match(r"-[-a-pA-P]{25}\s*$|-[-a-zA-Z]*:", word) else word
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="hypergammon", description="Solve hypergammon, and ask the tables.")
@@ -49,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = import_module(f"{__name__}.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    arguments = parser.parse_args(words)
+    arguments = parser.parse_args([_not_a_flag(word) for word in words])
 
     log = logging.getLogger("hypergammon")
     log.handlers, log.propagate = [_StandardError()], False

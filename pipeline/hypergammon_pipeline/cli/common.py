@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import json
+import sys
 from collections.abc import Sequence
 
 from hypergammon.probe.source import TableSource
+from hypergammon.rules.pasted import MAX_PASTED
 from hypergammon.rules.stakes import Stakes
 from hypergammon.storage.zarr.reader import default_store
 
@@ -21,6 +23,16 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def add_solve_missing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--solve-missing", action="store_true", help="first solve the tables that are needed")
+
+
+def position_text(words: Sequence[str]) -> str:
+    """A position, whether it was quoted or not. `-` stands for standard input."""
+    if list(words) != ["-"]:
+        return " ".join(words)
+    from charset_normalizer import from_bytes  # Late, so that a look-up starts quickly.
+
+    data = sys.stdin.buffer.read(4 * MAX_PASTED + 4) if sys.stdin else b""  # Past the limit in any encoding.
+    return str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "latin_1"], threshold=1e9).best() or "")
 
 
 def print_json(document: object) -> None:

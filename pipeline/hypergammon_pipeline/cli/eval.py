@@ -17,7 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "position",
         nargs="+",
-        help="'24,17,15 v 23,13,13' (side on roll first), a GNU Backgammon ID or an XGID",
+        help="'24,17,15 v 23,13,13' (side on roll first), a GNU Backgammon ID, an XGID or an OGID; "
+        "- reads it from standard input",
     )
     parser.add_argument("--roll", help="rank the plays of this roll, such as 65")
     stakes = parser.add_argument_group(
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     options = {field.name: getattr(arguments, field.name) for field in fields(Query)}
-    options["position"] = " ".join(arguments.position)
+    options["position"] = common.position_text(arguments.position)
     evaluation = Query(**options).answer(common.table_source(arguments))
     if arguments.json:
         common.print_json(evaluation.as_dict())

@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.route is None:
             document, as_text = report.facts_document(table, arguments.top), report.facts_text
         else:
-            position = Position.parse(arguments.route, table.checkers)
+            position = Position.parse(common.position_text([arguments.route]), table.checkers)
             document, as_text = report.route_document(Reach(table.checkers), position), report.route_text
     if arguments.json:
         common.print_json(document)

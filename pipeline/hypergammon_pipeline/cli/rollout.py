@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
         score=arguments.score,
         crawford=arguments.crawford,
     )
-    where = " ".join(arguments.position) if arguments.position else None
+    where = common.position_text(arguments.position) if arguments.position else None
     done = rollout(common.table_source(arguments), arguments.games, arguments.seed, stakes, where, _progress)
     if arguments.json:
         common.print_json(done.as_dict())

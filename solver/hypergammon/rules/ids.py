@@ -1,4 +1,4 @@
-"""GNU Backgammon's IDs and eXtreme Gammon's XGIDs, in and out.
+"""GNU Backgammon's IDs and eXtreme Gammon's XGIDs, in and out, and the situation that an ID carries.
 
 Neither says how many checkers a side has: those that are not on the board are taken to be off.
 """
@@ -6,27 +6,27 @@ Neither says how many checkers a side has: those that are not on the board are t
 from __future__ import annotations
 
 import base64
+import logging
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 from hypergammon.errors import InputError
 from hypergammon.rules.dice import Roll
 from hypergammon.rules.drawing import board_svg, board_text
-from hypergammon.rules.notation import check_length, parse_position, parse_roll
+from hypergammon.rules.notation import parse_position, parse_roll
 from hypergammon.rules.numbers import set_fields, whole, whole_pair
+from hypergammon.rules.ogid import read_ogid
+from hypergammon.rules.pasted import find_ids
 from hypergammon.rules.position import BAR, OFF, Position, Side, check_checkers
-from hypergammon.rules.stakes import Owner, Score, Stakes
+from hypergammon.rules.seats import stakes_for, with_the_rest_off
+from hypergammon.rules.stakes import Stakes
 
-_BASE64 = "[A-Za-z0-9+/]"
-_GNUBG = re.compile(
-    rf"(?:gnu ?bg ?id|(?:gnu backgammon\s+)?position id)?[\s:=]*({_BASE64}{{14}})"
-    rf"(?:[\s:]+(?:match id[\s:]*)?({_BASE64}{{12}}))?",
-    re.IGNORECASE,
-)
+log = logging.getLogger("hypergammon")
+
 _XGID = re.compile(
     r"(?P<board>[-a-pA-P]{26})(?::(?P<cube>\d\d?):(?P<owner>-1|0|1):(?P<turn>-1|1):(?P<dice>\d\d|[DBRdbr])"
-    r":(?P<bottom>\d+):(?P<top>\d+):(?P<rules>[0-3]):(?P<length>\d+)(?::\d+)?)?",
+    r":(?P<bottom>\d{1,9}):(?P<top>\d{1,9}):(?P<rules>[0-3]):(?P<length>\d{1,9})(?::\d+)?)?",
     re.ASCII,
 )
 _MATCH_ID_BITS = {
@@ -118,28 +118,6 @@ def _decode(text: str) -> int:
     return int.from_bytes(base64.b64decode(text + "=" * (-len(text) % 4)), "little")
 
 
-def _position(mover: Sequence[int], opponent: Sequence[int], checkers: int) -> Position:
-    if max(len(mover), len(opponent)) > checkers:
-        raise InputError(
-            f"this ID has {len(mover)} checkers against {len(opponent)}, and this game has {checkers} a side."
-        )
-    return Position(*((*side, *(OFF,) * (checkers - len(side))) for side in (mover, opponent)))
-
-
-def _stakes(
-    cube: int, owner: int | None, player: int, length: int, won: tuple[int, int], **rules: bool
-) -> Stakes:
-    """The stakes from the view of `player`, where `owner` is a seat too."""
-    holder: Owner = "centred" if owner is None else "mover" if owner == player else "opponent"
-    if not length:
-        return Stakes(cube, holder, rules["jacoby"], rules["beavers"])
-    if max(won) >= length:
-        raise InputError(f"a score of {won[player]} to {won[1 - player]} is outside a match to {length}.")
-    # Some programs call the only game of a 1-point match the Crawford game.
-    score = Score(length - won[player], length - won[1 - player], rules["crawford"] and length > 1)
-    return Stakes(cube, holder, score=score)
-
-
 def position_id(position: Position) -> str:
     """GNU Backgammon's Position ID: for each side and point, a 1 for each checker and then a 0."""
     bits = count = 0
@@ -158,7 +136,7 @@ def _read_position_id(text: str, checkers: int) -> Position:
     opponent, mover = (
         [point for point, run in enumerate(runs[first : first + BAR], 1) for _ in run] for first in (0, BAR)
     )
-    return _position(mover, opponent, checkers)
+    return with_the_rest_off(mover, opponent, checkers)
 
 
 def gnubg_id(situation: Situation) -> str:
@@ -200,7 +178,7 @@ def _read_match_id(text: str, position: Position) -> Situation:
     if fields["state"] > _PLAYING and fields["length"]:
         # The game is over, and the score is already the next one's.
         return Situation(position, player=player)
-    stakes = _stakes(
+    stakes = stakes_for(
         1 << fields["cube"],
         None if fields["owner"] == _CENTRED else fields["owner"],
         player,
@@ -246,17 +224,21 @@ def xgid(situation: Situation) -> str:
 
 
 def _read_xgid(text: str, checkers: int) -> Situation:
-    fields = _XGID.fullmatch(text)
+    if re.search("[–\u2014]", text):
+        raise InputError("an editor has turned this XGID's hyphens into dashes: copy it again as plain text.")
+    fields = _XGID.fullmatch(re.sub(r"\s?:\s?", ":", text))
     if not fields or text[0].isupper() or text[BAR].islower():
         raise InputError(
-            f"{text!r} is not an XGID, which has a board of 26 characters and then nine numbers, "
+            f"{text[:80]!r} is not an XGID, which has a board of 26 characters and then nine numbers, "
             f"as in {xgid(Situation(Position.start()))}."
         )
     board = list(enumerate(fields["board"]))
     bottom = [at for at, mark in board if mark.isupper() for _ in range(ord(mark) - ord("A") + 1)]
     top = [BAR - at for at, mark in board if mark.islower() for _ in range(ord(mark) - ord("a") + 1)]
     player = int(fields["turn"] != "-1")
-    position = _position(bottom, top, checkers) if player else _position(top, bottom, checkers)
+    position = (
+        with_the_rest_off(bottom, top, checkers) if player else with_the_rest_off(top, bottom, checkers)
+    )
     if fields["turn"] is None:
         return Situation(position)
     dice, rules, length = fields["dice"].upper(), int(fields["rules"]), int(fields["length"])
@@ -265,7 +247,7 @@ def _read_xgid(text: str, checkers: int) -> Situation:
             "this XGID is in the middle of a beaver: give the one from before the double, or after."
         )
     won = int(fields["top"]), int(fields["bottom"])
-    stakes = _stakes(
+    stakes = stakes_for(
         1 << int(fields["cube"]),
         {"0": None, "1": 1, "-1": 0}[fields["owner"]],
         player,
@@ -279,17 +261,35 @@ def _read_xgid(text: str, checkers: int) -> Situation:
     return Situation(position, stakes, roll, dice == "D", player, won)
 
 
+def _read_gnubg_id(position_id: str, match_id: str | None, checkers: int) -> Situation:
+    position = _read_position_id(position_id, checkers)
+    return _read_match_id(match_id, position) if match_id else Situation(position)
+
+
+def _agree(one: Situation, other: Situation) -> bool:
+    """In all that every kind of ID can carry, which leaves out the Jacoby rule and beavers."""
+    if not (one.stakes and other.stakes):
+        return one.position == other.position
+    first, second = (replace(stakes, jacoby=False, beavers=False) for stakes in (one.stakes, other.stakes))
+    return (one.position, one.roll, first) == (other.position, other.roll, second)
+
+
 def parse_situation(text: str, checkers: int) -> Situation:
-    checkers = check_checkers(checkers)
-    check_length(text, "position")
-    text = text.strip()
-    if labelled := re.match(r"xgid[\s=:]*|(?=[-a-z]{26})", text, re.IGNORECASE):
-        return _read_xgid(text[labelled.end() :], checkers)
-    if gnubg := _GNUBG.fullmatch(text):
-        position = _read_position_id(gnubg[1], checkers)
-        return _read_match_id(gnubg[2], position) if gnubg[2] else Situation(position)
-    if re.fullmatch(rf"(?=.*[A-Z]{{4}}){_BASE64}{{10,}}(:\S*)?", text):
-        raise InputError(
-            f"{text} is not a GNU Backgammon ID, which has 14 characters, then perhaps a colon and 12 more."
-        )
-    return Situation(parse_position(text, checkers))
+    """See `Situation.parse`. Of IDs that agree, the kind that carries the most is used."""
+    checkers, pasted = check_checkers(checkers), find_ids(text)
+    read, note = [], ""
+    if pasted.xgid is not None:
+        read.append(_read_xgid(pasted.xgid, checkers))
+    if pasted.position_id:
+        read.append(_read_gnubg_id(pasted.position_id, pasted.match_id, checkers))
+    if pasted.ogid is not None:
+        ogid = read_ogid(pasted.ogid, checkers)
+        read.append(Situation(*ogid[:-1]))
+        note = ogid.note
+    if not read:
+        return Situation(parse_position(pasted.plain, checkers))
+    if not all(_agree(*pair) for pair in combinations(read, 2)):
+        raise InputError("the IDs in this text differ in their checkers, dice, cube or score: give only one.")
+    if note and len(read) == 1:
+        log.info(note)
+    return next((situation for situation in read if situation.stakes), read[0])
