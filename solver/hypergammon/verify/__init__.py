@@ -6,14 +6,14 @@ from hypergammon.errors import InputError
 from hypergammon.storage.files import open_files
 from hypergammon.storage.parquet.reader import data_files
 from hypergammon.verify.parquet import verify_parquet
-from hypergammon.verify.rules import Report
+from hypergammon.verify.rules import Findings
 from hypergammon.verify.sample import Sample
 from hypergammon.verify.store import verify_store
 
-__all__ = ["Report", "Sample", "verify"]
+__all__ = ["Findings", "Sample", "verify"]
 
 
-def verify(location: str, sample: Sample, memory: int | None = None) -> Report:
+def verify(location: str, sample: Sample, memory: int | None = None) -> Findings:
     """Check whichever is at `location`. The first fault raises `DamagedError`.
 
     `memory` is the bytes that may be used above what the process holds.

@@ -21,11 +21,11 @@ from hypergammon.storage.parquet.checksums import (
     read_text,
 )
 from hypergammon.storage.parquet.reader import Dataset, data_files
-from hypergammon.verify.rules import LEAST_MEMORY, Claim, Report, check_block, check_sample
+from hypergammon.verify.rules import LEAST_MEMORY, Claim, Findings, check_block, check_sample
 from hypergammon.verify.sample import Sample
 
 
-def _check_checksums(files: Files, name: str, keys: list[str], location: str, report: Report) -> None:
+def _check_checksums(files: Files, name: str, keys: list[str], location: str, report: Findings) -> None:
     listing = name + CHECKSUMS
     if files.kind(listing) != "file":
         report.unchecked.append(f"the checksums: there is no {listing} beside it")
@@ -54,7 +54,7 @@ def _check_checksums(files: Files, name: str, keys: list[str], location: str, re
     report.passed.append(f"the bytes match {listing}")
 
 
-def _check_values(dataset: Dataset, claim: Claim, report: Report) -> None:
+def _check_values(dataset: Dataset, claim: Claim, report: Findings) -> None:
     name, digest = claim.table.name, hashlib.sha256()
     for column in claim.columns:
         for block, table in dataset.blocks([column.name]):
@@ -71,7 +71,7 @@ def _check_values(dataset: Dataset, claim: Claim, report: Report) -> None:
         report.passed.append(f"{name}: every value is intact, sha256 {digest.hexdigest()}")
 
 
-def _checkable(claim: Claim, dataset: Dataset, report: Report) -> Claim:
+def _checkable(claim: Claim, dataset: Dataset, report: Findings) -> Claim:
     """The claim for those columns whose rules read only columns that were exported."""
     columns = []
     for column in claim.columns:
@@ -87,10 +87,10 @@ def _checkable(claim: Claim, dataset: Dataset, report: Report) -> Claim:
     return replace(claim, columns=tuple(columns))
 
 
-def verify_parquet(location: str, sample: Sample, memory: int | None) -> Report:
+def verify_parquet(location: str, sample: Sample, memory: int | None) -> Findings:
     files, name = Destination.of(location)
     keys = data_files(files, name)
-    report = Report()
+    report = Findings()
     _check_checksums(files, name, keys, location, report)
     dataset = Dataset(files, keys, location)
     description, checkers = dataset.description, dataset.checkers

@@ -36,7 +36,7 @@ _WAYS = np.array([0, *(roll.ways for roll in ROLLS)])
 
 
 @dataclass
-class Report:
+class Findings:
     """What held, and what could not be checked: a sentence each."""
 
     passed: list[str] = field(default_factory=list)
@@ -160,7 +160,9 @@ def _largest_gap(claim: Claim, plays: Plays, cells: Cells) -> float:
     return largest
 
 
-def check_sample(claims: Sequence[Claim], cells: Cells, sample: Sample, memory: int, report: Report) -> None:
+def check_sample(
+    claims: Sequence[Claim], cells: Cells, sample: Sample, memory: int, report: Findings
+) -> None:
     """Check every claim at the sampled positions, in as many batches as `memory` calls for."""
     if not claims:
         return

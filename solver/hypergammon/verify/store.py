@@ -15,7 +15,7 @@ from hypergammon.storage.zarr.chunks import Floats
 from hypergammon.storage.zarr.manifest import Finished
 from hypergammon.storage.zarr.reader import Reader
 from hypergammon.storage.zarr.view import check_zarr_view
-from hypergammon.verify.rules import LEAST_MEMORY, Claim, Report, check_block, check_sample
+from hypergammon.verify.rules import LEAST_MEMORY, Claim, Findings, check_block, check_sample
 from hypergammon.verify.sample import Sample
 
 
@@ -47,7 +47,7 @@ def _check_table(reader: Reader, name: str, finished: Finished, claim: Claim | N
         )
 
 
-def verify_store(location: str, sample: Sample, memory: int | None) -> Report:
+def verify_store(location: str, sample: Sample, memory: int | None) -> Findings:
     reader = Reader(location, cache_bytes=0)
     manifest, checkers = reader.manifest, reader.checkers
     least = max(LEAST_MEMORY, RowWindow.least_memory(checkers))
@@ -58,7 +58,7 @@ def verify_store(location: str, sample: Sample, memory: int | None) -> Report:
     if not finished:
         reader.require([TABLES[name] for name in manifest.tables if name in TABLES] or [CUBELESS])
 
-    report, claims, declarations = Report(), [], _declarations(reader)
+    report, claims, declarations = Findings(), [], _declarations(reader)
     for name in manifest.tables:
         if name not in finished:
             report.unchecked.append(f"{name}: the table is not finished")
