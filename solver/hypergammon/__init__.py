@@ -1,6 +1,8 @@
 """Exact hypergammon: the rules, and the tables that `hypergammon solve` makes.
 
 The names below are the public interface. Other modules are internal unless the manual lists them.
+In the examples in docstrings, `table` is `open_table("tables/hyper2.zarr")`, which
+`hypergammon solve --checkers 2 --tables all` makes.
 """
 
 from hypergammon.errors import HypergammonError

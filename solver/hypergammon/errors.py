@@ -2,7 +2,14 @@
 
 
 class HypergammonError(Exception):
-    """Any failure that this package reports on purpose."""
+    """Any failure that this package reports on purpose. Its message is fit to show to a user.
+
+    >>> try:
+    ...     Position.parse("26 v 3")
+    ... except HypergammonError as error:
+    ...     print(error)
+    there is no point 26: points run from 1 to 24, with bar (25) and off (0).
+    """
 
 
 class InputError(HypergammonError, ValueError):

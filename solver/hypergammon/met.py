@@ -29,13 +29,21 @@ def shipped(checkers: int) -> dict[Score, float]:
 
 
 def shipped_length() -> int:
+    """The longest match that the shipped table covers.
+
+    >>> shipped_length() >= 9
+    True
+    """
     return max(shipped(3)).away
 
 
 def match_win(score: Score) -> float:
     """The first side's chance of winning a 3-checker match from `score`, before the opening roll.
 
-    It comes from the table that ships with the package.
+    It comes from the table that ships with the package. Raises `HypergammonError` beyond that table.
+
+    >>> round(match_win(Score(3, 5)), 4)
+    0.6206
     """
     try:
         return match_equity(shipped(3), score)
@@ -50,6 +58,10 @@ def take_point(score: Score, cube: int = 1) -> float:
     """The chance of winning a 3-checker game that the first side needs to take a double of `cube`.
 
     It counts no gammons and no redouble. The tables of a solved score count both.
+    Raises `HypergammonError` beyond the shipped table.
+
+    >>> round(take_point(Score(3, 5)), 3)
+    0.128
     """
     cube = check_cube(cube)
 

@@ -27,6 +27,12 @@ def check_size(checkers: int) -> int:
 
 
 class Turn(NamedTuple):
+    """One step of a route. The play is in the numbering of the side that makes it.
+
+    >>> print(Reach(1).route("24 v 13")[0])
+    65: 24/13
+    """
+
     roll: Roll
     play: str
     position: Position
@@ -61,6 +67,12 @@ class Reach:
     """The fewest rolls in which each position can arise, by any legal plays. It needs no solved table.
 
     The first roll is never a double. The starting position is counted where it first recurs.
+    The search is done when it is made, and threads may then share it. Raises `HypergammonError` for more than
+    4 checkers.
+
+    >>> reach = Reach(1)
+    >>> reach.rolls("24 v 13"), reach.shortest_game
+    (1, 2)
     """
 
     def __init__(self, checkers: int = 3) -> None:

@@ -53,6 +53,8 @@ class Record:
 
 
 class Records(NamedTuple):
+    """What `find_records` gives: the `Record`s for each question, the most extreme first."""
+
     best_roll: list[Record]
     worst_roll: list[Record]
     biggest_error: list[Record]

@@ -29,7 +29,15 @@ def can_use_cube(game: Game) -> bool:
 
 
 class PerfectPlayer:
-    """Plays either side of any `Game` whose stakes `table` has solved. It keeps nothing between calls."""
+    """Plays either side of any `Game` whose stakes `table` has solved. It keeps nothing between calls.
+
+    Threads may share it, and it pickles as its table does. Its methods raise `HypergammonError` if the table
+    is for another number of checkers or lacks the game's stakes, and `choose` if the game is over.
+
+    >>> game = Game.start(Rules(checkers=table.checkers, cube=False)).roll(6, 5)
+    >>> PerfectPlayer(table).choose(game)
+    '24/19 23/17'
+    """
 
     def __init__(self, table: Table) -> None:
         self._table = table

@@ -34,6 +34,14 @@ def _player(player: int, what: str) -> int:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rules:
+    """What stays the same through a match or a money session.
+
+    Raises `HypergammonError` for rules that no table is for, such as a match without a cube.
+
+    >>> print(Rules(jacoby=True, beavers=True))
+    money, Jacoby, beavers
+    """
+
     checkers: int = 3
     length: int = 0
     """The points that win the match, or 0 for money play."""
@@ -73,7 +81,15 @@ class Action(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Game:
-    """One moment of a game between players 0 and 1. It never changes: each action returns the next."""
+    """One moment of a game between players 0 and 1. It never changes: each action returns the next.
+
+    So threads may share it. An action that is not legal raises `HypergammonError`, and so does a state whose
+    fields do not fit together. `msgspec.json.decode` reports the latter as a `msgspec.ValidationError`.
+
+    >>> game = Game.start().roll(3, 5).act("24/16")
+    >>> game.turn, str(game.position), game.legal_actions()
+    (0, '24,23,22 v 23,22,16', ['roll', 'double'])
+    """
 
     rules: Rules
     position: Position
@@ -167,6 +183,7 @@ class Game:
 
     @property
     def over(self) -> bool:
+        """Whether this game has ended. The match may go on."""
         return self.phase == "over"
 
     @property
@@ -226,7 +243,13 @@ class Game:
         return replace(self, phase="play", on_roll=player, dice=dice, last=Action(player, "roll"))
 
     def act(self, action: str) -> Game:
-        """`double`, `take`, `drop` (or `pass`), `beaver`, or a play such as `24/18 23/18`."""
+        """`double`, `take`, `drop` (or `pass`), `beaver`, or a play such as `24/18 23/18`.
+
+        It is done by the player in turn, and a play is in that player's own numbering.
+
+        >>> Game.start().roll(3, 5).act("24/16").act("double").act("drop").score_after
+        (1, 0)
+        """
         word = action.strip().lower()
         if word == "double":
             self._expect("roll", word)
@@ -259,7 +282,11 @@ class Game:
         return self._won(1 - player, self._worth(value), Action(player, "resign"))
 
     def next_game(self) -> Game:
-        """The start of the next game of the match or session."""
+        """The start of the next game of the match or session. This one must be over, and the match not.
+
+        >>> Game.start(Rules(length=3)).resign(1, 2).next_game().crawford
+        True
+        """
         if not self.over or self.match_over:
             raise InputError("the match is over." if self.over else "this game is not over yet.")
         match_point, score = self.rules.length - 1, self.score_after

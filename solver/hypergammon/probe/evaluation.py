@@ -17,6 +17,13 @@ _RESULTS = {1: "a single game", 2: "a gammon", 3: "a backgammon"}
 
 @dataclass(frozen=True)
 class RankedPlay:
+    """A legal play, as people write it, with its value for the side that makes it.
+
+    >>> best = table.plays("13,8 v 20,6", "53")[0]
+    >>> best.play, str(best.position), round(best.equity, 4)
+    ('13/5*', 'bar,6 v 8,5', 0.6323)
+    """
+
     play: str
     position: Position
     """What the play leaves, with the opponent on roll."""
@@ -38,7 +45,12 @@ def _signed(value: float) -> str:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Everything about one position, from the view of the side on roll. `print` it for the full report."""
+    """Everything about one position, from the view of the side on roll. `print` it for the full report.
+
+    >>> evaluation = table.evaluate("13,8 v 20,6", "53", Stakes())
+    >>> evaluation.value, str(evaluation.cube_action), len(evaluation.plays)
+    (1.0, 'double, pass', 2)
+    """
 
     situation: Situation
     stakes: Stakes | None

@@ -24,7 +24,14 @@ _SECONDS_PER_COLUMN_AND_POSITION = 5e-7
 
 @dataclass(frozen=True)
 class CubeAction:
-    """A cube decision before the roll. All values are the doubler's."""
+    """A cube decision before the roll. All values are the doubler's.
+
+    They are per unit of the cube before the double, or in a match are chances of winning the match.
+
+    >>> action = table.cube_action("13,8 v 20,6")
+    >>> round(action.no_double, 3), round(action.take, 3), action.drop, action.response
+    (0.852, 1.556, 1.0, 'pass')
+    """
 
     no_double: float
     take: float
@@ -51,6 +58,7 @@ class CubeAction:
 
     @property
     def value(self) -> float:
+        """The value of the position with the best action by both sides."""
         return max(self.no_double, self.doubled)
 
     def __str__(self) -> str:

@@ -6,13 +6,18 @@ from typing import NamedTuple
 
 
 class Roll(NamedTuple):
-    """Two dice, the higher first."""
+    """Two dice, the higher first. Wherever a roll is taken, `"65"`, `65` and `(5, 6)` do as well.
+
+    >>> str(Roll(6, 5)), Roll(6, 5).ways
+    ('65', 2)
+    """
 
     high: int
     low: int
 
     @property
     def is_double(self) -> bool:
+        """Whether the dice are alike, and so are played four times."""
         return self.high == self.low
 
     @property

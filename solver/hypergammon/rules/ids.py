@@ -51,7 +51,14 @@ _XG_CUBE_LIMIT = 10
 
 @dataclass(frozen=True)
 class Situation:
-    """A position, with all else that an ID can carry."""
+    """A position, with all else that an ID can carry, from the view of the side on roll.
+
+    Raises `HypergammonError` if the parts do not fit, as with dice while a double is on offer. It never
+    changes, so threads may share it. `print` draws it as text, and a notebook as a picture.
+
+    >>> Situation(Position.start(), Stakes(jacoby=True), roll="65").xgid
+    'XGID=-aaa------------------AAA-:0:0:1:65:0:0:1:0:10'
+    """
 
     position: Position
     stakes: Stakes | None = None
@@ -83,15 +90,24 @@ class Situation:
 
     @staticmethod
     def parse(text: str, checkers: int = 3) -> Situation:
-        """Read a position in plain text, a GNU Backgammon ID with or without its Match ID, or an XGID."""
+        """Read `24,17,15 v 23,13,13`, a GNU Backgammon ID, an XGID or an OGID. Checkers left out are off.
+
+        An ID may have labels and other text around it, up to 20,000 characters. Raises `HypergammonError`,
+        with the cause, if the text does not give exactly one position of at most `checkers` a side.
+
+        >>> Situation.parse("Position-ID: AACgAgABIQAAAA  Match-ID: sAGgAEAAEAAE").stakes.score
+        Score(away=1, opponent_away=3, crawford=True)
+        """
         return parse_situation(text, checkers)
 
     @property
     def gnubg_id(self) -> str:
+        """`PositionID:MatchID`, which has no place for beavers. No stakes are written as a money game."""
         return gnubg_id(self)
 
     @property
     def xgid(self) -> str:
+        """The XGID, with its `XGID=`. No stakes are written as a money game."""
         return xgid(self)
 
     def __str__(self) -> str:

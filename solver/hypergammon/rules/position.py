@@ -48,7 +48,14 @@ def point_name(point: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Position:
-    """The checkers of the side on roll and of its opponent, those borne off included."""
+    """The checkers of the side on roll and of its opponent, those borne off included.
+
+    Each side counts points from its own view, with 25 for the bar and 0 for off, in any order. Raises
+    `HypergammonError` if there is no such position. It never changes, so threads may share it.
+
+    >>> print(Position((6, 25, 0), (13, 13, 24)))
+    bar,6,off v 24,13,13
+    """
 
     mover: Side
     opponent: Side
@@ -71,23 +78,33 @@ class Position:
 
     @classmethod
     def start(cls, checkers: int = 3) -> Position:
-        """The starting position: one checker each on the 24, 23, 22 and so on."""
+        """The starting position: one checker each on the 24, 23, 22 and so on.
+
+        >>> print(Position.start(2))
+        24,23 v 24,23
+        """
         side = tuple(range(24, 24 - check_checkers(checkers), -1))
         return cls(side, side)
 
     @staticmethod
     def parse(text: str, checkers: int = 3) -> Position:
-        """Read `24,17,15 v 23,13,13`, a GNU Backgammon ID or an XGID. Checkers left out are off."""
+        """The checkers of any text that `Situation.parse` reads, with the side on roll first.
+
+        >>> print(Position.parse("ADAAAQAkIAAAAA"))
+        24,17,15 v 23,13,13
+        """
         from hypergammon.rules.ids import parse_situation
 
         return parse_situation(text, checkers).position
 
     @property
     def checkers(self) -> int:
+        """How many checkers each side has, those borne off included."""
         return len(self.mover)
 
     @property
     def finished(self) -> bool:
+        """Whether a side has borne off all its checkers."""
         return self.mover[0] == OFF or self.opponent[0] == OFF
 
     @property
@@ -95,6 +112,9 @@ class Position:
         """The points that the side on roll has won (negative: lost), or 0 while the game goes on.
 
         With both sides off, the side on roll came second, and has lost a single game.
+
+        >>> Position.parse("13,6,6 v off").result
+        -2
         """
         if self.opponent[0] == OFF:
             return -points_lost(self.mover)
@@ -110,14 +130,26 @@ class Position:
         return Position(self.opponent, self.mover)
 
     def plays(self, roll: str | int | Sequence[int]) -> dict[str, Position]:
-        """Each legal play of `roll`, and the position that it leaves, with the opponent on roll."""
+        """Each legal play of `roll`, and the position that it leaves, with the opponent on roll.
+
+        A finished game has none. Raises `HypergammonError` if `roll` is not a roll.
+
+        >>> sorted(Position.parse("bar,13 v 6,6").plays("61"))
+        ['bar/18', 'bar/24 13/7']
+        """
         from hypergammon.rules.moves import legal_plays
         from hypergammon.rules.notation import format_play, parse_roll
 
         return {format_play(moves): after for moves, after in legal_plays(self, parse_roll(roll))}
 
     def after(self, roll: str | int | Sequence[int], play: str) -> Position:
-        """What a written play, such as `24/18* 23/18`, leaves. An illegal one is refused."""
+        """What a written play leaves, with the opponent on roll.
+
+        Raises `HypergammonError` if the play is illegal, or does not say which of two plays it is.
+
+        >>> print(Position.start().after("65", "24/18 23/18"))
+        24,23,22 v 22,18,18
+        """
         from hypergammon.rules.notation import parse_play, parse_roll
 
         return parse_play(play, self, parse_roll(roll)).position

@@ -19,6 +19,10 @@ class Score:
     """The points that the side on roll and its opponent still need.
 
     With one side 1-away, the game is the Crawford game if `crawford` is set, and a later one if not.
+    Raises `HypergammonError` unless each side needs from 1 to 25 points. Threads may share it.
+
+    >>> print(Score(4, 1, crawford=True))
+    4-away 1-away Crawford
     """
 
     away: int
@@ -46,9 +50,11 @@ class Score:
 
     @property
     def at_match_point(self) -> bool:
+        """Whether either side is 1-away."""
         return 1 in (self.away, self.opponent_away)
 
     def swapped(self) -> Score:
+        """The same score from the other side's view."""
         return Score(self.opponent_away, self.away, self.crawford)
 
     def after(self, points: int) -> Score | None:
@@ -88,7 +94,14 @@ def check_cube(cube: int) -> int:
 
 @dataclass(frozen=True)
 class Stakes:
-    """The cube and the rules, from the view of the side on roll. With no `score`, the game is for money."""
+    """The cube and the rules, from the view of the side on roll. With no `score`, the game is for money.
+
+    Raises `HypergammonError` for stakes that cannot be, such as a turned cube in the Crawford game, or
+    beavers in a match. It never changes, so threads may share it.
+
+    >>> Stakes(2, "mover", score=Score(3, 5)).swapped().owner
+    'opponent'
+    """
 
     cube: int = 1
     owner: Owner = "centred"
