@@ -38,7 +38,8 @@ def test_the_lock_file_pins_every_dependency_within_its_range():
     project, extras = settings["project"], settings["project"]["optional-dependencies"]
     wanted = [*project["dependencies"], *extras["plot"], *extras["notebooks"]]
     for each in map(Requirement, [*wanted, *settings["build-system"]["requires"]]):
-        assert each.name == project["name"] or locked[canonicalize_name(each.name)] in each.specifier
+        if not each.marker or each.marker.evaluate({"sys_platform": "linux"}):
+            assert each.name == project["name"] or locked[canonicalize_name(each.name)] in each.specifier
 
 
 def test_the_image_is_not_root_and_is_sent_all_that_it_copies():

@@ -5,15 +5,9 @@ Only the module that is asked for is imported, so that a look-up does not wait f
 
 from __future__ import annotations
 
-import argparse
-import logging
-import os
-import re
-import sys
 from collections.abc import Sequence
-from importlib import import_module
 
-from hypergammon import HypergammonError, __version__
+from hypergammon_pipeline.cli.process import as_process
 
 COMMANDS = {
     "solve": "solve or resume the tables, then write Parquet",
@@ -31,45 +25,12 @@ COMMANDS = {
 }
 
 
-class _StandardError(logging.Handler):
-    """Writes to whatever standard error is at the time, which a progress bar may have wrapped."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
-
-
-def _not_a_flag(word: str) -> str:
-    """An XGID without its `XGID=` starts with a hyphen. Behind a space, argparse takes it for a value."""
-    return f" {word}" if re.match(r"-[-a-pA-P]{25}\s*$|-[-a-zA-Z]*:", word) else word
-
-
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="hypergammon", description="Solve hypergammon, and ask the tables.")
-    parser.add_argument("--version", action="version", version=f"hypergammon {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if words[:1] == [name]:
-            module = import_module(f"{__name__}.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
-    arguments = parser.parse_args([_not_a_flag(word) for word in words])
+    """Run the command in `argv`. Without one, be the program: its arguments, its streams and its Ctrl-C."""
 
-    log = logging.getLogger("hypergammon")
-    log.handlers, log.propagate = [_StandardError()], False
-    log.setLevel(logging.INFO)
-    try:
-        arguments.run(arguments)
-        sys.stdout.flush()
-    except BrokenPipeError:  # As in `| head`. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except (HypergammonError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("interrupted.", file=sys.stderr)
-        return 130
-    return 0
+    def command() -> int:
+        from hypergammon_pipeline.cli.dispatch import dispatch  # Late, so that Ctrl-C is handled by now.
+
+        return dispatch(COMMANDS, argv)
+
+    return as_process(command) if argv is None else command()

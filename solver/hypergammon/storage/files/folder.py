@@ -48,7 +48,7 @@ class Folder:
 
     def __init__(self, path: str, name: str | None = None) -> None:
         self.name = name or path
-        self.root = Path(path).expanduser().absolute()
+        self.root = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (pathlib's raises with no home)
         self.url = str(self.root)
 
     @contextmanager

@@ -1,0 +1,54 @@
+"""From the words of a command to its module, and from its failure to one message."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+
+from hypergammon import HypergammonError, __version__
+from hypergammon_pipeline.cli.process import INTERRUPTED
+
+
+class _StandardError(logging.Handler):
+    """Writes to whatever standard error is at the time, which a progress bar may have wrapped."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+
+
+def _not_a_flag(word: str) -> str:
+    """An XGID without its `XGID=` starts with a hyphen. Behind a space, argparse takes it for a value."""
+    return f" {word}" if re.match(r"-[-a-pA-P]{25}\s*$|-[-a-zA-Z]*:", word) else word
+
+
+def _parse(summaries: Mapping[str, str], words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="hypergammon", description="Solve hypergammon, and ask the tables.")
+    parser.add_argument("--version", action="version", version=f"hypergammon {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in summaries.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if words[:1] == [name]:
+            module = import_module(f"{__package__}.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args([_not_a_flag(word) for word in words])
+
+
+def dispatch(summaries: Mapping[str, str], argv: Sequence[str] | None) -> int:
+    arguments = _parse(summaries, list(sys.argv[1:] if argv is None else argv))
+    log = logging.getLogger("hypergammon")
+    log.handlers, log.propagate = [_StandardError()], False
+    log.setLevel(logging.INFO)
+    try:
+        arguments.run(arguments)
+    except (HypergammonError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0
