@@ -157,6 +157,12 @@ def test_xgids_give_the_figures_at_every_score_of_a_match(store2, tmp_path, tmp_
         assert check_ids_give_the_same_figures(store, path, 1e-12)
 
 
+def test_an_xgid_late_in_a_long_session_can_be_pasted(store2, tmp_path):
+    path = saved(tmp_path / "a.mat", games=1)
+    path.write_text(path.read_text().replace("south : 0", "south : 40000"))
+    assert check_ids_give_the_same_figures(store2, path, 0)
+
+
 def test_a_decision_says_who_owns_the_cube(store2):
     record = played(MONEY, 20, seed=3)
     owners = []

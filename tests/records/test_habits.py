@@ -26,12 +26,8 @@ def habit(name):
 
 
 def gist(*records):
-    """All that an analysis depends on. The route that a checker took is not part of it."""
-    return [
-        (record.names, [[replace(state, last=state.last and state.last[:2]) for state in game.states]])
-        for record in records
-        for game in record.games
-    ]
+    """All that the figures of an analysis depend on."""
+    return [(record.names, record.games) for record in records]
 
 
 def refusal(text, **assumed):

@@ -9,8 +9,8 @@ from hypergammon.rules.ids import Situation
 
 
 def xgid(game: Game) -> str:
-    """With the player who decides at the bottom."""
-    won = game.score[1 - game.turn], game.score[game.turn]
+    """With the player who decides at the bottom. A money score changes nothing, and may not fit an ID."""
+    won = (game.score[1 - game.turn], game.score[game.turn]) if game.rules.length else None
     doubled = game.phase == "doubled"
     return Situation(game.position, game.stakes, game.dice, doubled, int(not doubled), won).xgid
 
