@@ -157,9 +157,10 @@ def test_xgids_give_the_figures_at_every_score_of_a_match(store2, tmp_path, tmp_
         assert check_ids_give_the_same_figures(store, path, 1e-12)
 
 
-def test_an_xgid_late_in_a_long_session_can_be_pasted(store2, tmp_path):
+def test_an_xgid_with_a_huge_score_and_cube_can_be_pasted(store2, tmp_path):
     path = saved(tmp_path / "a.mat", games=1)
-    path.write_text(path.read_text().replace("south : 0", "south : 40000"))
+    heading = path.read_text().split("  1)")[0].replace("south : 0", "south : 40000")
+    path.write_text(f"{heading}  1) 21: 24/21   Doubles => {2**20}\n  2) Drops\n")
     assert check_ids_give_the_same_figures(store2, path, 0)
 
 

@@ -260,8 +260,7 @@ def test_the_last_games_result_is_read_after_an_illegal_play_with_the_cube_that_
     assert record.score == (0, 2) and record.games[0].ending == "illegal play"
 
 
-def test_no_changed_die_or_point_is_read_as_the_same_game_or_as_an_illegal_one():
-    """With every leniency in force, a changed play is refused, or else is legal as it is written."""
+def test_a_play_of_the_wrong_length_is_refused_wherever_it_stands():
     random, refused = Random(1), 0
     for seed in SEEDS:
         states = states_of(seed)

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import shlex
+from dataclasses import replace
 
 from hypergammon.game.state import Game
 from hypergammon.rules.ids import Situation
+
+_LARGEST_CUBE = 1 << 15
+"""That `eval` can show. Any larger one has the same figures."""
 
 
 def xgid(game: Game) -> str:
     """With the player who decides at the bottom. A money score changes nothing, and may not fit an ID."""
     won = (game.score[1 - game.turn], game.score[game.turn]) if game.rules.length else None
     doubled = game.phase == "doubled"
-    return Situation(game.position, game.stakes, game.dice, doubled, int(not doubled), won).xgid
+    stakes = replace(game, cube=min(game.cube, _LARGEST_CUBE)).stakes
+    return Situation(game.position, stakes, game.dice, doubled, int(not doubled), won).xgid
 
 
 def eval_flags(game: Game) -> list[str]:
