@@ -7,6 +7,7 @@ from random import Random
 import msgspec
 import pytest
 
+from games import at_random, step
 from hypergammon import HypergammonError, open_table
 from hypergammon.game import Game, PerfectPlayer, Rules
 
@@ -54,6 +55,20 @@ def decoded(**changes):
 def test_a_state_that_cannot_be_is_refused_as_it_is_decoded(changes, cause):
     with pytest.raises(msgspec.ValidationError, match=cause):
         decoded(**changes)
+
+
+@pytest.mark.parametrize(
+    "rules", [Rules(cube=False), Rules(checkers=1, jacoby=True, beavers=True), Rules(checkers=2, length=4)]
+)
+def test_every_state_that_legal_actions_reach_is_decoded(rules):
+    random, game = Random(1), Game.start(rules)
+    for _ in range(300):
+        for state in [game] if game.over else [game, game.resign(random.randrange(2), 2)]:
+            assert msgspec.json.decode(msgspec.json.encode(state), type=Game) == state
+        if game.over:
+            game = Game.start(rules) if game.match_over else game.next_game()
+        else:
+            game = step(game, at_random(game, random), random)
 
 
 def test_dice_may_come_in_the_order_that_they_fell():

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from hypergammon.errors import InputError
-from hypergammon.rules.dice import ROLLS, Roll
+from hypergammon.rules.dice import Roll
 from hypergammon.rules.moves import Move, Play, legal_plays
 from hypergammon.rules.notation import format_play, parse_play, parse_roll
 from hypergammon.rules.numbers import set_fields, whole, whole_pair
@@ -23,7 +23,6 @@ _WAITING_FOR: dict[Phase, str] = {
     "doubled": "the double has not been answered",
     "over": "the game is over",
 }
-_ROLLS = {roll: roll for roll in ROLLS}
 
 
 def _player(player: int, what: str) -> int:
@@ -111,13 +110,12 @@ class Game:
 
     def __post_init__(self) -> None:
         """msgspec calls this too, so a decoded state is checked like one that is built."""
-        dice = self.dice
         set_fields(
             self,
             score=whole_pair(self.score, "the score"),
             crawford=bool(self.crawford),
             on_roll=_player(self.on_roll, "on_roll"),
-            dice=None if dice is None else (type(dice) is Roll and _ROLLS.get(dice)) or parse_roll(dice),
+            dice=None if self.dice is None else parse_roll(self.dice),
             cube=check_cube(self.cube),
             owner=None if self.owner is None else _player(self.owner, "the cube's owner"),
             winner=None if self.winner is None else _player(self.winner, "the winner"),
@@ -240,7 +238,7 @@ class Game:
             return self
         else:
             player = int(second > first)
-        return replace(self, phase="play", on_roll=player, dice=dice, last=Action(player, "roll"))
+        return self._changed(phase="play", on_roll=player, dice=dice, last=Action(player, "roll"))
 
     def act(self, action: str) -> Game:
         """`double`, `take`, `drop` (or `pass`), `beaver`, or a play such as `24/18 23/18`.
@@ -255,7 +253,7 @@ class Game:
             self._expect("roll", word)
             if reason := self._no_double():
                 raise InputError(f"cannot double: {reason}.")
-            return replace(self, phase="doubled", last=Action(self.turn, "double"))
+            return self._changed(phase="doubled", last=Action(self.turn, "double"))
         if word in ("drop", "pass"):
             self._expect("doubled", word)
             return self._won(self.on_roll, self.cube, Action(self.turn, "drop"))
@@ -265,7 +263,7 @@ class Game:
                 raise InputError("cannot beaver: these rules allow no beavers.")
             last = Action(self.turn, "take" if word == "take" else "beaver")
             cube = self.cube * (2 if word == "take" else 4)
-            return replace(self, phase="roll", cube=cube, owner=self.turn, last=last)
+            return self._changed(phase="roll", cube=cube, owner=self.turn, last=last)
         if word == "roll":
             raise InputError("a roll needs its dice: call roll(first, second).")
         self._expect("play", "move")
@@ -293,6 +291,13 @@ class Game:
         crawford = self.rules.crawford and match_point in score and match_point not in self.score
         return Game.start(self.rules, score, crawford)
 
+    def _changed(self, **changes: object) -> Game:
+        """`dataclasses.replace` without the checks, which a legal action cannot fail. It is quicker."""
+        game = object.__new__(type(self))
+        for name in Game.__slots__:
+            object.__setattr__(game, name, changes[name] if name in changes else getattr(self, name))
+        return game
+
     def _expect(self, phase: Phase, verb: str) -> None:
         if self.phase != phase:
             unasked = phase == "doubled" and not self.over
@@ -312,14 +317,13 @@ class Game:
         return self.cube * (1 if self.rules.jacoby and self.owner is None else value)
 
     def _won(self, winner: int, points: int, last: Action) -> Game:
-        return replace(self, phase="over", dice=None, winner=winner, points=points, last=last)
+        return self._changed(phase="over", dice=None, winner=winner, points=points, last=last)
 
     def _played(self, play: Play) -> Game:
         """The state after a play that is known to be legal."""
         player, position = self.on_roll, play.position
         last = Action(player, "play", play.moves)
-        return replace(
-            self,
+        return self._changed(
             phase="over" if position.finished else "roll",
             on_roll=1 - player,
             position=position,

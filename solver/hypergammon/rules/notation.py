@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import cast
 
 from hypergammon.errors import InputError
-from hypergammon.rules.dice import Roll
+from hypergammon.rules.dice import ROLLS, Roll
 from hypergammon.rules.moves import Move, Play, legal_plays
 from hypergammon.rules.numbers import whole
 from hypergammon.rules.position import BAR, OFF, Position, Side, point_name
@@ -20,6 +20,7 @@ MAX_TEXT = 200
 NO_PLAY = "cannot move"
 
 _NAMED_POINTS = {"bar": BAR, "b": BAR, "off": OFF, "o": OFF}
+_THROWS: dict[object, Roll] = {dice: roll for roll in ROLLS for dice in (roll, roll[::-1])}
 
 
 def _words(text: str) -> list[tuple[str, int]]:
@@ -75,6 +76,10 @@ def _digits(dice: object) -> str:
 
 def parse_roll(roll: str | int | Sequence[int]) -> Roll:
     """Read `65`, `6-5`, `56` or a pair of dice."""
+    try:
+        return _THROWS[roll]  # A game asks at every turn.
+    except (KeyError, TypeError):
+        pass
     is_pair = isinstance(roll, Iterable) and not isinstance(roll, str) and getattr(roll, "shape", None) != ()
     text = "-".join(map(_digits, cast(Sequence[int], roll))) if is_pair else _digits(roll)
     dice = re.fullmatch(r"([1-6])\s*(?:[-–,/]\s*)?([1-6])", text.strip()[:MAX_TEXT])
