@@ -16,10 +16,13 @@ def solve(
     `config` is a TOML file, and `settings` override its keys. `client` is a `distributed.Client` to run on;
     it is left open. Progress goes to the `hypergammon` logger.
     """
+    import numpy as np
+
     from hypergammon.probe.status import store_status
     from hypergammon_pipeline.config import load_config
     from hypergammon_pipeline.solving.run import run
 
-    checked = load_config(config, settings)
+    plain = {key: value.item() if isinstance(value, np.generic) else value for key, value in settings.items()}
+    checked = load_config(config, plain)
     run(checked, client)
     return store_status(checked.store_location)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from hypergammon import HypergammonError, Position, Roll, Score, Situation, Stakes, facts, met, open_table
 from hypergammon.game import Game, Rules
+from hypergammon_pipeline import solve
 from random_positions import positions
 
 KINDS = [np.uint8, np.int8, np.int64, np.uint64, float, np.float32, np.array]
@@ -80,6 +81,11 @@ def test_arrays_of_whole_floats_are_looked_up(store1):
     for point, cause in ((np.nan, "points are integers"), (np.inf, "no point inf"), (256.0, "no point 256")):
         with pytest.raises(HypergammonError, match=cause):
             table.lookup([[point]], [20])
+
+
+def test_a_solve_takes_numpy_settings(store):
+    status = solve(checkers=np.uint8(1), tolerance=np.float32(0.25), parquet=np.False_, store=str(store))
+    assert status["checkers"] == open_table(store).checkers == 1
 
 
 def test_a_pair_of_sides_is_not_taken_for_a_position(store1):
