@@ -35,7 +35,7 @@ def test_a_clipboard_may_be_one_argument_or_many(store1):
 
 def test_the_report_of_eval_can_be_pasted_back(store1):
     report = run("eval", BARE, "--roll", 65, "--store", store1).out
-    assert run("eval", report, "--store", store1).out == report
+    assert "Plays of 65" in report and run("eval", report, "--store", store1).out == report
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

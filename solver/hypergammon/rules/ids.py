@@ -16,7 +16,6 @@ from hypergammon.rules.dice import Roll
 from hypergammon.rules.drawing import board_svg, board_text
 from hypergammon.rules.notation import parse_position, parse_roll
 from hypergammon.rules.numbers import set_fields, whole, whole_pair
-from hypergammon.rules.ogid import read_ogid
 from hypergammon.rules.pasted import find_ids
 from hypergammon.rules.position import BAR, OFF, Position, Side, check_checkers
 from hypergammon.rules.seats import stakes_for, with_the_rest_off
@@ -299,6 +298,8 @@ def parse_situation(text: str, checkers: int) -> Situation:
     if pasted.position_id:
         read.append(_read_gnubg_id(pasted.position_id, pasted.match_id, checkers))
     if pasted.ogid is not None:
+        from hypergammon.rules.ogid import read_ogid  # Late, so that other look-ups start sooner.
+
         ogid = read_ogid(pasted.ogid, checkers)
         read.append(Situation(*ogid[:-1]))
         note = ogid.note
