@@ -124,7 +124,7 @@ def test_the_server_is_on_loopback_and_answers_each_kind_of_decision(address):
 )
 def test_junk_is_refused_and_the_connection_goes_on(address, line, cause):
     with client(address) as ask:
-        assert re.fullmatch(rf"Error: .*{cause}.*\n", ask(line))
+        assert re.fullmatch(rf"Error: [^/]*{cause}[^/]*\n", ask(line))
         assert ask(BOARD) == "6/0 5/0\n"
 
 

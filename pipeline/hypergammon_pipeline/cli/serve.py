@@ -10,7 +10,7 @@ from hypergammon.errors import NotSolvedError
 from hypergammon.game import Game, Rules
 from hypergammon.game.player import needs
 from hypergammon.opponent.protocol import reply
-from hypergammon.opponent.server import Server
+from hypergammon.opponent.server import Server, discreet
 from hypergammon_pipeline.cli import common, playing
 
 log = logging.getLogger("hypergammon")
@@ -35,10 +35,10 @@ def run(arguments: argparse.Namespace) -> None:
         jacoby=arguments.jacoby,
         beavers=arguments.beavers,
     )
-    tables = source.on_demand(money.checkers)
+    tables = discreet(source.on_demand(money.checkers))
     if not arguments.solve_missing:
         try:
-            tables(needs(Game.start(money)))
+            source.open([needs(Game.start(money))])
         except NotSolvedError as error:
             log.warning("money games will be refused: %s", error)
     with Server(arguments.host, arguments.port, lambda line: reply(line, money, tables)) as server:

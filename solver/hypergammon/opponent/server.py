@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import socket
 import socketserver
 import threading
@@ -10,25 +9,56 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from textwrap import shorten
+from typing import Any
 
-from hypergammon.errors import HypergammonError
+from hypergammon.errors import HypergammonError, InputError, NotSolvedError
+from hypergammon.opponent.clients import MAX_CLIENTS, Clients, RefusalLog
+from hypergammon.probe.source import Tables
+from hypergammon.probe.table import Table
+from hypergammon.rules.stakes import Stakes
 
 MAX_LINE = 1024
+IDLE_SECONDS = 3600.0
+"""Long, because GNU Backgammon is silent for as long as a person thinks."""
 _MAX_REASON = 240
 """GNU Backgammon reads 255 bytes at a time, and would take the rest for the next reply, and crash."""
 _LINGER_SECONDS = 1.0
+_NO_TABLES = "the server cannot use its tables. Its log says why."
 
-log = logging.getLogger("hypergammon")
+
+class _WithheldError(HypergammonError):
+    """A message for the log, which may name local paths, and another for the client."""
+
+    def __init__(self, cause: Exception, public: str) -> None:
+        super().__init__(str(cause))
+        self.public = public
+
+
+def discreet(tables: Tables) -> Tables:
+    """The same tables, for a server: why one cannot be opened or solved is not a client's business."""
+
+    def table(stakes: Stakes | None) -> Table:
+        try:
+            return tables(stakes)
+        except NotSolvedError as error:
+            what = stakes.score if stakes and stakes.score else "this kind of money game"
+            raise _WithheldError(error, f"{what} is not solved. The server's log has the command.") from None
+        except HypergammonError as error:
+            raise _WithheldError(error, _NO_TABLES) from None
+
+    return table
 
 
 class Server(socketserver.ThreadingTCPServer):
-    """Answers each line of any number of clients with `answer`, one call at a time."""
+    """Answers each line of its clients with `answer`, one call at a time."""
 
     daemon_threads = True
+    request_queue_size = MAX_CLIENTS
     allow_reuse_address = not hasattr(socket, "SO_EXCLUSIVEADDRUSE")  # On Windows it would share a live port.
 
     def __init__(self, host: str, port: int, answer: Callable[[str], str]) -> None:
         self.answer, self.answering = answer, threading.Lock()
+        self.clients, self.refusals = Clients(), RefusalLog()
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             super().__init__((host, port), _Connection)
@@ -36,13 +66,21 @@ class Server(socketserver.ThreadingTCPServer):
             reason = getattr(error, "strerror", None) or error
             raise HypergammonError(f"cannot listen on {host}:{port}: {reason}.") from None
 
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        return self.clients.admit(request)
+
+    def close_request(self, request: Any) -> None:
+        self.clients.forget(request)
+        super().close_request(request)
+
 
 class _Connection(socketserver.StreamRequestHandler):
     server: Server
     disable_nagle_algorithm = True
 
     def handle(self) -> None:
-        with suppress(OSError):  # The client has gone.
+        with suppress(OSError):  # The client has gone, or has been idle for too long.
+            self.request.settimeout(IDLE_SECONDS)
             while (data := self.rfile.readline(MAX_LINE + 1)).endswith(b"\n"):
                 if line := data.decode(errors="replace").strip("\0\r\n\t "):
                     self._answer(line)
@@ -52,16 +90,18 @@ class _Connection(socketserver.StreamRequestHandler):
 
     def _answer(self, line: str) -> None:
         try:
-            with self.server.answering:
+            with self.server.clients.answering(self.request), self.server.answering:
                 answer = self.server.answer(line)
-        except HypergammonError as error:
+        except InputError as error:
             self._refuse(str(error))
+        except HypergammonError as error:
+            self._refuse(str(error), error.public if isinstance(error, _WithheldError) else _NO_TABLES)
         else:
             self.wfile.write(f"{answer}\n".encode())
 
-    def _refuse(self, reason: str) -> None:
-        log.warning("refused a line from %s: %s", self.client_address[0], reason)
-        brief = shorten(reason, _MAX_REASON, placeholder=" ... (see the server's log)")
+    def _refuse(self, reason: str, public: str | None = None) -> None:
+        self.server.refusals.add(self.client_address[0], reason)
+        brief = shorten(public or reason, _MAX_REASON, placeholder=" ... (see the server's log)")
         self.wfile.write(f"Error: {brief}\n".encode("ascii", "replace"))
 
     def _hang_up(self) -> None:
