@@ -11,6 +11,7 @@ from hypothesis import settings
 from cluster_rig import Rig
 from helpers import run
 
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # No test may ask this machine for its role.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 

@@ -105,6 +105,23 @@ def test_exports_on_s3_take_turns_and_can_be_set_aside(seaweed, store1, store, m
     assert [record.claim(), record.claim()] == [True, False]
 
 
+def test_a_solve_with_the_keys_of_a_profile(seaweed, tmp_path, monkeypatch):
+    settings = {name.lower(): value for name, value in KEYS.items()}
+    settings["endpoint_url"] = seaweed.environment["AWS_ENDPOINT_URL"]
+    (tmp_path / "config").write_text(
+        "[profile work]\n" + "".join(f"{name} = {value}\n" for name, value in settings.items())
+    )
+    for name in seaweed.environment:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_PROFILE", "work")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "none"))
+    store, parquet = "s3://tables/profile/hyper1.zarr", "s3://tables/profile/hyper1.parquet"
+    done = run("solve", "--checkers", 1, "--tolerance", 1e-3, "--store", store, "--parquet", parquet)
+    assert done.code == 0, done.err
+    assert run("verify", parquet, "--sample", 5).code == 0
+
+
 @pytest.mark.parametrize("fault", ["key", "address"])
 def test_a_worker_that_cannot_reach_the_bucket(seaweed, dask, fault):
     dask.staff(2)

@@ -1,9 +1,8 @@
-"""Files under an `s3://` prefix. Each process takes the endpoint and keys from its own `AWS_*` variables."""
+"""Files under an `s3://` prefix. Each process finds the endpoint and keys for itself."""
 
 from __future__ import annotations
 
 import io
-import os
 import re
 import tempfile
 import time
@@ -19,6 +18,7 @@ from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
 from obstore.store import S3Store
 
 from hypergammon.errors import InputError, StoreError
+from hypergammon.storage.files.aws import Access, find_access
 from hypergammon.storage.files.lease import Lease, Revision
 from hypergammon.storage.files.partial import partial_name
 from hypergammon.storage.files.protocol import BLOCK_BYTES, Bytes, Kind
@@ -31,40 +31,26 @@ FIRST_PATIENCE = timedelta(seconds=5)
 PART_BYTES = 5 << 20
 """The smallest part of a multipart upload that S3 takes."""
 
-_SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
-_ENDPOINTS = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
-_FORMS = {
-    **dict.fromkeys(_SECRETS, (r"[ -~]*", "one line of ASCII text")),
-    **dict.fromkeys(("AWS_REGION", "AWS_DEFAULT_REGION"), (r"[\w-]+", "a name such as us-east-1")),
-    **dict.fromkeys(_ENDPOINTS, (r"https?://[\w.:\[\]-]+(/[\w./-]*)?", "a URL such as http://HOST:8333")),
-}
 
-
-def _cause(error: Exception) -> str:
+def _cause(error: Exception, access: Access) -> str:
     """The first line of the client's report, without any key that the server may have quoted."""
     text = str(error).split("\n\nDebug source")[0]
     if code := re.search(r"<Code>(\w+)</Code>", text):
         return f"the server answered {code[1]}"
-    for name in _SECRETS:
-        text = text.replace(os.environ.get(name) or "\0", f"${name}")
+    for name, secret in access.secrets.items():
+        text = text.replace(secret, f"${name}")
     if unheard := re.search(r"(https?://[^/\s]+).*error sending request", text):
         text = f"no answer from {unheard[1]}"
-    text = text.partition("\n")[0].rstrip(".")
-    return text if "AWS_ACCESS_KEY_ID" in os.environ else f"{text} (AWS_ACCESS_KEY_ID is not set)"
+    return text.partition("\n")[0].rstrip(".") + access.hint
 
 
-def _client(bucket: str, prefix: str, patience: timedelta) -> S3Store:
-    # The library answers a malformed setting with a Rust panic. No value is quoted: it may hold a key.
-    for name, (pattern, form) in _FORMS.items():
-        if name in os.environ and not re.fullmatch(pattern, os.environ[name], re.ASCII):
-            raise InputError(f"{name} must be {form}.")
-    plain = any(os.environ.get(name, "").startswith("http://") for name in _ENDPOINTS)
+def _client(bucket: str, prefix: str, access: Access, patience: timedelta) -> S3Store:
     backoff: Any = {"init_backoff": timedelta(seconds=0.2), "max_backoff": timedelta(seconds=3), "base": 2}
     return S3Store(
         bucket,
         prefix=prefix or None,
-        client_options={"allow_http": True} if plain and "AWS_ALLOW_HTTP" not in os.environ else None,
         retry_config={"backoff": backoff, "max_retries": 1000, "retry_timeout": patience},
+        **access.options,
     )
 
 
@@ -95,18 +81,18 @@ class _Object(io.RawIOBase):
 class Bucket:
     """`Files` at an `s3://` URL."""
 
-    client_memory = 45_000_000
-
-    def __init__(self, url: str, name: str | None = None) -> None:
+    def __init__(self, url: str, name: str | None = None, access: Access | None = None) -> None:
         bucket, _, self._prefix = url[len("s3://") :].partition("/")
         if not re.fullmatch(r"[\w.-]+", bucket, re.ASCII) or "?" in url:
             raise InputError(
                 "an S3 location is s3://BUCKET/PATH. Keys go in the AWS_* variables, not the URL."
             )
         self.url, self.name = url, name or url
+        self._access = access or find_access()
+        self.client_memory = 45_000_000 + self._access.memory
         with self.reporting("open"):
             self._hasty, self._patient = (
-                _client(bucket, self._prefix, each) for each in (FIRST_PATIENCE, PATIENCE)
+                _client(bucket, self._prefix, self._access, each) for each in (FIRST_PATIENCE, PATIENCE)
             )
         self._working = False
 
@@ -123,7 +109,7 @@ class Bucket:
         except (BaseError, OSError, ValueError) as error:
             if time.monotonic() - began >= PATIENCE.total_seconds():
                 self._working = False
-            raise StoreError(f"cannot {action} {self.name}: {_cause(error)}.") from None
+            raise StoreError(f"cannot {action} {self.name}: {_cause(error, self._access)}.") from None
         self._working = True
 
     def kind(self, key: str) -> Kind | None:
@@ -150,7 +136,7 @@ class Bucket:
 
     def split(self) -> tuple[Bucket, str] | None:
         folder, _, key = self.url.rpartition("/")
-        return (Bucket(folder, self.name), key) if self._prefix else None
+        return (Bucket(folder, self.name, self._access), key) if self._prefix else None
 
     def write(self, key: str, *parts: Any, durable: bool = False) -> None:
         with self.reporting("write to"):
