@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from hypergammon.errors import InputError
 from hypergammon.model.match import MatchEquities, match_equity, scores_to
-from hypergammon.rules.stakes import Score, check_cube
+from hypergammon.rules.stakes import MAX_MATCH_LENGTH, Score, check_cube
 
 __all__ = ["match_win", "shipped_length", "take_point"]
 
@@ -50,7 +50,7 @@ def match_win(score: Score) -> float:
     except KeyError:
         raise InputError(
             f"{score} is not a score of the shipped {shipped_length()}-point table. "
-            "`hypergammon met` solves longer matches."
+            f"Run: hypergammon met --length {min(max(score.away, score.opponent_away) + 1, MAX_MATCH_LENGTH)}"
         ) from None
 
 

@@ -22,7 +22,7 @@ try:
     from matplotlib.ticker import PercentFormatter
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "plots need matplotlib: pip install 'hypergammon[plot]'", name=error.name
+        'plots need matplotlib: pip install "hypergammon[plot]"', name=error.name
     ) from error
 
 __all__ = ["by_pips", "by_sweep", "match_equities", "openings", "reach", "shares", "spread", "true_error"]

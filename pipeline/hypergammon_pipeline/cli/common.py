@@ -42,7 +42,9 @@ def print_json(document: object) -> None:
 def table_source(arguments: argparse.Namespace) -> TableSource:
     """What `--store` and `--solve-missing` ask for."""
     return TableSource(
-        arguments.store, _solve if arguments.solve_missing else None, advice=" (or add --solve-missing)"
+        arguments.store,
+        _solve if arguments.solve_missing else None,
+        advice="--solve-missing would solve it now. ",
     )
 
 

@@ -10,6 +10,7 @@ from rich.progress import track
 
 from hypergammon.errors import DamagedError
 from hypergammon.opponent.rollout import LIMIT, rollout, rollout_stakes
+from hypergammon.storage.commands import store_flag
 from hypergammon_pipeline.cli import common, playing
 
 
@@ -50,5 +51,5 @@ def run(arguments: argparse.Namespace) -> None:
     if off := done.disagreements:
         raise DamagedError(
             f"the rollout is over {LIMIT} standard errors from {arguments.store} in {', '.join(off)}. "
-            "Try another --seed, and run `hypergammon verify`."
+            f"Try another --seed, and check the store. Run: hypergammon verify {store_flag(arguments.store)}"
         )

@@ -137,7 +137,8 @@ def refuse_what_cannot_fit(job: Job, manifest: Manifest | None, local: bool) -> 
         faults.append(
             f"{'The' if faults else 'the'} solve of {config.checkers} checkers needs {format_size(needed)} "
             f"of disk, and {config.store_location} has {format_size(free)} free. "
-            f"Give a --store with more room (s3:// will do){smaller}. `hypergammon plan` sizes a executor."
+            f"Give a --store with more room (s3:// will do){smaller}. "
+            f"`hypergammon plan --checkers {config.checkers}` gives the sizes."
         )
     if faults:
         raise InputError(" ".join(faults))

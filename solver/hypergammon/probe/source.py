@@ -26,7 +26,7 @@ class TableSource:
     store: str
     solve: Solve | None = None
     advice: str = ""
-    """Added to the message for a table that is lacking, when there is no `solve`."""
+    """For a table that is lacking, when there is no `solve`. It goes before the command, which comes last."""
 
     def checkers(self, new: int = 3) -> int:
         """The store's, or `new` if there is no store yet and `solve` will make one."""
@@ -48,7 +48,7 @@ class TableSource:
                 return table
             except NotSolvedError as error:
                 if not self.solve:
-                    raise NotSolvedError(f"{error}{self.advice}") from None
+                    raise NotSolvedError(str(error).replace("Run: ", f"{self.advice}Run: ", 1)) from None
             checkers = table.checkers
         self.solve(self.store, checkers, needed)
         return open_table(self.store)

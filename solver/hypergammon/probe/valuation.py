@@ -14,6 +14,7 @@ from hypergammon.model import index, match
 from hypergammon.model.tables import TABLE_OF, TableSpec, Term
 from hypergammon.rules.position import OFF, Position, Side
 from hypergammon.rules.stakes import Score, Stakes
+from hypergammon.storage.zarr.advice import command_for_score
 from hypergammon.storage.zarr.reader import Reader
 
 Response = Literal["take", "pass", "beaver"]
@@ -88,7 +89,7 @@ def _unsolved(reader: Reader, score: Score) -> NotSolvedError:
     return NotSolvedError(
         f"{score} is not solved in {reader.files.name}. Its tables take about {seconds + 5:,.0f} seconds on "
         f"two cores and up to {megabytes + 1:,.0f} MB of disk, once the shorter scores' match equities are "
-        f"known. Run: {reader.solve_command(score.flags())}"
+        f"known. Run: {command_for_score(reader.files.name, reader.manifest, score)}"
     )
 
 

@@ -11,6 +11,7 @@ from hypergammon.model.tables import TABLES
 from hypergammon.storage.gnubg import write_gnubg
 from hypergammon.storage.memory import memory_left
 from hypergammon.storage.parquet.writer import write_parquet
+from hypergammon.storage.zarr.advice import command_for_tables
 from hypergammon.storage.zarr.reader import Reader
 
 log = logging.getLogger("hypergammon")
@@ -32,10 +33,10 @@ def _parquet(export: Export) -> None:
     reader = Reader(export.store)
     write_parquet(reader, export.out, export.columns, export.float32, memory_left(export.memory))
     tables = reader.manifest.tables
-    left_out = ",".join(name for name in TABLES if name in tables and not reader.manifest.finished(name))
+    left_out = [name for name in TABLES if name in tables and not reader.manifest.finished(name)]
     if export.columns is None and left_out:
-        command = reader.solve_command(f"--tables {left_out}")
-        log.warning("left out %s, as not finished. Run: %s", left_out, command)
+        command = command_for_tables(reader.files.name, reader.manifest, left_out)
+        log.warning("left out %s, as not finished. Run: %s", ",".join(left_out), command)
     log.info("wrote %s, with its card (.md) and checksums (.sha256)", export.out)
 
 

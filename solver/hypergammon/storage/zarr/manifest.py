@@ -15,6 +15,7 @@ import msgspec
 from hypergammon.errors import DamagedError, StoreError
 from hypergammon.model.history import Sweep
 from hypergammon.rules.stakes import Score
+from hypergammon.storage.commands import first_solve_command
 from hypergammon.storage.files import Files
 from hypergammon.storage.zarr.chunks import StoredColumn
 
@@ -139,7 +140,7 @@ def find_manifest(files: Files) -> Manifest | None:
 def read_manifest(files: Files) -> Manifest:
     manifest = find_manifest(files)
     if manifest is None:
-        raise StoreError(f"there is no store at {files.name}. `hypergammon solve` makes one.")
+        raise StoreError(f"there is no store at {files.name}. Run: {first_solve_command(files.name)}")
     return manifest
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -12,15 +11,13 @@ from hypergammon.errors import InputError, NotSolvedError
 from hypergammon.model import index, match
 from hypergammon.model.tables import COLUMNS, TABLE_OF, TABLES, TableSpec
 from hypergammon.rules.stakes import Score
+from hypergammon.storage.commands import default_store as default_store
 from hypergammon.storage.files import Location, open_files
+from hypergammon.storage.zarr.advice import command_for_tables
 from hypergammon.storage.zarr.chunks import CHUNK_SIDES, Floats, StoredColumn
 from hypergammon.storage.zarr.manifest import Finished, read_manifest
 
 CACHE_BYTES = 1 << 30
-
-
-def default_store(checkers: int = 3) -> str:
-    return f"tables/hyper{checkers}.zarr"
 
 
 class Reader:
@@ -47,14 +44,6 @@ class Reader:
         """The finished money tables, in the Parquet file's order."""
         return [table for name, table in TABLES.items() if self.manifest.finished(name)]
 
-    def solve_command(self, flags: str) -> str:
-        command = "hypergammon solve"
-        if self.checkers != 3:
-            command += f" --checkers {self.checkers}"
-        if self.files.name != default_store(self.checkers):
-            command += f" --store {shlex.quote(self.files.name)}"
-        return f"{command} {flags}"
-
     def require(self, tables: Iterable[TableSpec]) -> list[Finished]:
         """The records of these money tables, or an error that gives the command that solves them."""
         records = {table.name: self.manifest.finished(table.name) for table in tables}
@@ -66,7 +55,7 @@ class Reader:
             entry = self.manifest.tables.get(name)
             fault = "is missing" if not entry else "is out of date" if entry.finished else "has not converged"
             faults.append(f"the {name} table {fault}")
-        command = self.solve_command(f"--tables {','.join(lacking)}")
+        command = command_for_tables(self.files.name, self.manifest, lacking)
         raise NotSolvedError(f"in {self.files.name}, {' and '.join(faults)}. Run: {command}")
 
     def column(self, name: str) -> StoredColumn:
