@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+
+TYPE_CHECKING = False  # Importing `typing` would take longer than all else before Ctrl-C is handled.
+if TYPE_CHECKING:
+    from typing import Any
 
 __all__ = ["solve"]
 

@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 
 from cluster_rig import posix_only, private_mounts
 from helpers import COMMAND, ROOT, Done, run
+from hypergammon import HypergammonError
 
 pytestmark = posix_only
 slow = pytest.mark.slow
@@ -164,6 +165,14 @@ def test_ctrl_c_at_an_awkward_moment(moment, out):
     assert process(sys.executable, "-c", PRESS, "status", moment) == (130, out, "interrupted.\n")
 
 
+def test_nothing_is_imported_before_ctrl_c_can_be_caught():
+    script = (
+        "import __future__, sys; before = set(sys.modules); import hypergammon_pipeline.cli\n"
+        "print(*sorted(set(sys.modules) - before))"
+    )
+    assert process(sys.executable, "-c", script).out == "hypergammon_pipeline hypergammon_pipeline.cli\n"
+
+
 READ_ONLY = """
 for folder in "$HOME" "$0"; do
   mount --bind "$folder" "$folder" && mount -o remount,bind,ro "$folder" || exit
@@ -181,6 +190,15 @@ def test_a_read_only_install_and_home(tmp_path):
     done = process(*words, HOME=home, XDG_CACHE_HOME=home, NUMBA_CACHE_DIR="", TMPDIR=str(tmp_path / "tmp"))
     assert done.code == 0 and done.err.count("Set NUMBA_CACHE_DIR") == 1, done.err
     assert is_solved() and not list((tmp_path / "tmp").iterdir())
+
+
+def test_with_no_folder_at_all_the_cure_is_named(monkeypatch):
+    from hypergammon.kernels import cache_folder
+
+    monkeypatch.setattr(cache_folder, "_nothing", eval("lambda: None"))  # It has no file to be cached beside.
+    monkeypatch.setattr(cache_folder.tempfile, "tempdir", "absent")
+    with pytest.raises(HypergammonError, match="Set TMPDIR"):
+        cache_folder.ensure_cache_folder()
 
 
 def test_a_home_that_does_not_exist_is_part_of_the_name():

@@ -5,9 +5,9 @@ Only the module that is asked for is imported, so that a look-up does not wait f
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from hypergammon_pipeline.cli.process import as_process
+TYPE_CHECKING = False  # Nothing is imported before `main`, where a Ctrl-C would end in a traceback.
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 COMMANDS = {
     "solve": "solve or resume the tables, then write Parquet",
@@ -29,8 +29,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command in `argv`. Without one, be the program: its arguments, its streams and its Ctrl-C."""
 
     def command() -> int:
-        from hypergammon_pipeline.cli.dispatch import dispatch  # Late, so that Ctrl-C is handled by now.
+        from hypergammon_pipeline.cli.dispatch import dispatch
 
         return dispatch(COMMANDS, argv)
 
-    return as_process(command) if argv is None else command()
+    if argv is not None:
+        return command()
+    try:
+        from hypergammon_pipeline.cli.process import as_process
+    except KeyboardInterrupt:
+        return 130
+    return as_process(command)

@@ -6,6 +6,7 @@ This is imported before Ctrl-C is handled, so it imports nothing slow.
 from __future__ import annotations
 
 import _thread
+import atexit
 import errno
 import io
 import os
@@ -99,6 +100,8 @@ class _CtrlC:
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # A background job ignores it.
             sys.unraisablehook = self._unraisable
             signal.signal(signal.SIGINT, self._pressed)
+            # Python drops the handler as it shuts down, and a second Ctrl-C would then replace the status.
+            atexit.register(signal.signal, signal.SIGINT, signal.SIG_IGN)
 
     def _pressed(self, *_: object) -> None:
         if self.status is not None:

@@ -12,7 +12,7 @@ from textwrap import shorten
 from typing import Any
 
 from hypergammon.errors import HypergammonError, InputError, NotSolvedError
-from hypergammon.opponent.clients import MAX_CLIENTS, Clients, RefusalLog
+from hypergammon.opponent.clients import Clients, RefusalLog
 from hypergammon.probe.source import Tables
 from hypergammon.probe.table import Table
 from hypergammon.rules.stakes import Stakes
@@ -53,7 +53,7 @@ class Server(socketserver.ThreadingTCPServer):
     """Answers each line of its clients with `answer`, one call at a time."""
 
     daemon_threads = True
-    request_queue_size = MAX_CLIENTS
+    request_queue_size = socket.SOMAXCONN
     allow_reuse_address = not hasattr(socket, "SO_EXCLUSIVEADDRUSE")  # On Windows it would share a live port.
 
     def __init__(self, host: str, port: int, answer: Callable[[str], str]) -> None:
