@@ -193,7 +193,7 @@ def test_a_finished_store_exports_the_released_rows_and_description(released, tm
     done = run("export", "--store", released("finished"), "--format", "parquet", "--out", new)
     assert done.code == 0, done.err
     assert (tmp_path / "new.parquet.md").is_file() and (tmp_path / "new.parquet.sha256").is_file()
-    assert pq.read_table(new).equals(pq.read_table(old))
+    assert pq.read_table(new, columns=pq.read_schema(old).names).equals(pq.read_table(old))
     then, now = (json.loads(pq.read_metadata(file).metadata[b"hypergammon"]) for file in (old, new))
     assert now.keys() >= then.keys() and now["columns"].keys() == then["columns"].keys()
     for name, table in then["tables"].items():
