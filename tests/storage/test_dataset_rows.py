@@ -25,6 +25,8 @@ def test_key_columns_agree_with_the_plain_position_and_its_id(checkers):
                 *position.opponent,
                 position_id(position).encode(),
                 position.finished,
+                sum(position.mover),
+                sum(position.opponent),
             ]
             assert [column[row] for column in keys.values()] == expected
 

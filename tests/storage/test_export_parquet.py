@@ -25,6 +25,8 @@ from hypergammon.storage.parquet.window import RowWindow
 from hypergammon.storage.parquet.writer import is_current, write_parquet
 from hypergammon.storage.zarr.reader import Reader
 
+PIPS = ["mover_pips", "opponent_pips"]
+
 
 def export(store, out, *flags):
     done = run("export", "--store", store, "--format", "parquet", "--out", out, *flags)
@@ -64,8 +66,11 @@ def in_parts(monkeypatch):
 def test_rows_are_the_legal_positions_in_order_with_the_reference_values(export2):
     table = pq.read_table(export2)
     points = ["mover_1", "mover_2", "opponent_1", "opponent_2"]
-    assert table.column_names == [*points, "position_id", "finished", *COLUMNS]
-    assert list(map(str, table.schema.types)) == ["uint8"] * 4 + ["string", "bool"] + ["double"] * 13
+    assert table.column_names == [*points, "position_id", "finished", *COLUMNS, *PIPS]
+    assert (
+        list(map(str, table.schema.types))
+        == ["uint8"] * 4 + ["string", "bool"] + ["double"] * 13 + ["int32"] * 2
+    )
     keys = list(zip(*(table[name].to_pylist() for name in points), strict=True))
     assert keys == sorted(set(keys)) and len(keys) == 107_253
     assert table["finished"].to_pylist().count(False) == 106_552
@@ -77,6 +82,30 @@ def test_rows_are_the_legal_positions_in_order_with_the_reference_values(export2
             assert value == pytest.approx(
                 float(expected[name]), abs=1e-9 if "win" in name or "lose" in name else 1e-11
             )
+
+
+def test_pip_counts_are_signed_so_that_polars_does_not_wrap_their_difference_round(export2):
+    import polars as pl
+
+    table = pl.read_parquet(export2)
+    lead = table["opponent_pips"] - table["mover_pips"]
+    assert (lead.min(), lead.max()) == (-50, 50)
+    for side in ("mover", "opponent"):
+        assert (table[f"{side}_pips"] == table[f"{side}_1"] + table[f"{side}_2"]).all()
+
+
+def test_finished_is_one_plain_page_which_is_all_that_nanoparquet_reads_rightly(export2):
+    group = pq.read_metadata(export2).row_group(0)
+    (finished,) = [c for c in map(group.column, range(group.num_columns)) if c.path_in_schema == "finished"]
+    assert "PLAIN" in finished.encodings
+    header = finished.total_uncompressed_size - group.num_rows / 8
+    assert group.num_rows > 100_000 and 0 < header < 40
+
+
+def test_the_threads_that_spare_memory_allows_do_not_change_the_bytes(store2, tmp_path, in_parts):
+    for name, memory in (("ample", None), ("tight", 46_000_000)):
+        write_parquet(Reader(store2), str(tmp_path / name / "out"), ["equity"], memory=memory)
+    assert contents(tmp_path / "ample") == contents(tmp_path / "tight")
 
 
 def test_the_metadata_has_the_digests_of_the_values_themselves(export2, store2):
@@ -124,7 +153,7 @@ def test_negative_zero_is_written_as_zero(store1, copy_of, tmp_path):
 def test_chosen_columns_in_float32(export2, store2, tmp_path):
     small = export(store2, tmp_path / "small.parquet", "--columns", " Win_Only, equity,", "--float32")
     table, full = pq.read_table(small), pq.read_table(export2)
-    assert table.column_names[6:] == ["equity", "win_only"]
+    assert table.column_names[6:] == ["equity", "win_only", *PIPS]
     assert np.array_equal(table["equity"].to_numpy(), full["equity"].to_numpy().astype(np.float32))
     assert table["equity"].type == "float" and small.stat().st_size < export2.stat().st_size / 5
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,15 +12,15 @@ T = TypeVar("T")
 
 
 @contextmanager
-def ahead(items: Iterable[T]) -> Iterator[Iterator[T]]:
-    """The same items, each made on another thread while the one before is used. None may not be one."""
+def ahead(items: Iterable[T], depth: int = 1) -> Iterator[Iterator[T]]:
+    """The same items, made on another thread up to `depth` before they are used. None may not be one."""
     source = iter(items)
 
     def fetched() -> Iterator[T]:
-        coming = thread.submit(next, source, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, source, None)
+        coming = deque(thread.submit(next, source, None) for _ in range(depth))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(thread.submit(next, source, None))
             yield item
 
     with ThreadPoolExecutor(1) as thread:
-        yield fetched()
+        yield fetched() if depth else source

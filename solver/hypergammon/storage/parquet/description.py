@@ -11,9 +11,10 @@ import msgspec
 import pyarrow as pa
 
 from hypergammon.rules.position import MAX_CHECKERS
-from hypergammon.storage.parquet.rows import point_columns
+from hypergammon.storage.parquet.rows import PIP_COLUMNS, key_columns, point_columns
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 has no pip counts."""
 METADATA_KEY = b"hypergammon"
 
 
@@ -37,12 +38,23 @@ class Description(msgspec.Struct, frozen=True):
     tables: dict[str, Solved]
     """The tables that the columns come from, and those that they were solved from."""
 
+    @property
+    def _pip_columns(self) -> tuple[str, ...]:
+        return PIP_COLUMNS if self.format_version >= 2 else ()
+
+    @property
+    def key_columns(self) -> list[str]:
+        """The file's columns that follow from a row's position alone."""
+        return [name for name in key_columns(self.checkers) if name not in PIP_COLUMNS] + [*self._pip_columns]
+
     def schema(self) -> pa.Schema:
         fields = [
             *((name, pa.uint8()) for name in point_columns(self.checkers)),
             ("position_id", pa.string()),
             ("finished", pa.bool_()),
             *((name, pa.type_for_alias(self.value_type)) for name in self.columns),
+            # Last, so that the columns of version 1 keep their places.
+            *((name, pa.int32()) for name in self._pip_columns),
         ]
         return pa.schema(
             [pa.field(name, kind, nullable=False) for name, kind in fields],

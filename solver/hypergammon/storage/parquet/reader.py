@@ -129,9 +129,9 @@ class Dataset:
 
     def check_positions(self) -> None:
         """Raise unless every row names the position that belongs there."""
-        for block, table in self.blocks(rows.key_columns(self.checkers)):
+        for block, table in self.blocks(names := self.description.key_columns):
             for name, values in rows.keys(self.checkers, block).items():
-                if not table[name].equals(pa.chunked_array([expected := to_arrow(values)])):
+                if name in names and not table[name].equals(pa.chunked_array([expected := to_arrow(values)])):
                     row = next(
                         row for row in range(len(values)) if not table[name][row].equals(expected[row])
                     )

@@ -18,7 +18,10 @@ GROUP_CELLS = 1 << 17
 """The most cells of the table that a row group covers, unless a single mover has more."""
 
 ID_CHARS = 14
-_ID = np.dtype([("head", np.uint32), ("tail", f"S{ID_CHARS - 4}")])
+_ID = np.dtype([("head", np.uint32), ("middle", np.uint64), ("end", np.uint16)])
+"""An ID's characters as numbers, which are quicker to copy. The last two are the same in every ID."""
+
+PIP_COLUMNS = ("mover_pips", "opponent_pips")
 
 
 def point_columns(checkers: int) -> list[str]:
@@ -26,7 +29,8 @@ def point_columns(checkers: int) -> list[str]:
 
 
 def key_columns(checkers: int) -> list[str]:
-    return [*point_columns(checkers), "position_id", "finished"]
+    """The columns that follow from a row's position alone."""
+    return [*point_columns(checkers), "position_id", "finished", *PIP_COLUMNS]
 
 
 def row_groups(checkers: int) -> list[slice]:
@@ -101,23 +105,38 @@ def _id_heads(checkers: int) -> tuple[NDArray[np.uint32], index.Ranks, index.Ran
     return _encoded_ids(checkers, everyone * 0, everyone).view(_ID)["head"].copy(), kinds, examples
 
 
+@cache
+def _side_columns(checkers: int) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """Every side's points as [place, rank], and its pips."""
+    points = index.sides(checkers)
+    return np.ascontiguousarray(points.T), points.sum(axis=1, dtype=np.int32)
+
+
+def _ids(checkers: int, movers: slice, counts: index.Ranks, opponents: index.Ranks) -> NDArray[np.bytes_]:
+    heads, kinds, examples = _id_heads(checkers)
+    encoded = _encoded_ids(checkers, np.arange(movers.start, movers.stop)[:, None], examples).view(_ID)
+    which = np.repeat(np.arange(0, len(encoded), len(examples)), counts)
+    which += kinds.take(opponents)
+    ids = np.empty(len(opponents), _ID)
+    ids["head"] = heads.take(opponents)
+    ids["middle"] = encoded["middle"].take(which)
+    ids["end"] = encoded["end"][0]
+    return ids.view(f"S{ID_CHARS}")
+
+
 def keys(checkers: int, block: Block) -> dict[str, NDArray[Any]]:
     """The key columns of a block's rows."""
     movers, legal = block
-    points = index.sides(checkers)
-    ranks = np.arange(movers.start, movers.stop)
+    points, pips = _side_columns(checkers)
     counts = np.count_nonzero(legal, axis=1)
-    opponents = np.broadcast_to(np.arange(len(points)), legal.shape)[legal]
-
-    heads, kinds, examples = _id_heads(checkers)
-    tails = _encoded_ids(checkers, ranks[:, None], examples[None, :])
-    ids = tails.take(np.repeat(np.arange(0, len(tails), len(examples)), counts) + kinds.take(opponents))
-    ids.view(_ID)["head"] = heads.take(opponents)
-
+    opponents = np.broadcast_to(np.arange(len(pips)), legal.shape)[legal]
+    mover_pips, opponent_pips = np.repeat(pips[movers], counts), pips.take(opponents)
     columns: list[NDArray[Any]] = [
-        *(np.repeat(column, counts) for column in points[movers].T),
-        *(column.take(opponents) for column in points.T),
-        ids,
-        np.repeat(ranks == 0, counts) | (opponents == 0),
+        *(np.repeat(column[movers], counts) for column in points),
+        *(column.take(opponents) for column in points),
+        _ids(checkers, movers, counts, opponents),
+        (mover_pips == 0) | (opponent_pips == 0),
+        mover_pips,
+        opponent_pips,
     ]
     return dict(zip(key_columns(checkers), columns, strict=True))

@@ -41,6 +41,10 @@ from hypergammon.version import __version__
 log = logging.getLogger("hypergammon")
 
 GROUPS_IN_A_PART = 64
+_GROUPS_AHEAD = 2
+"""The row groups that may wait before the encoder and after it, if there is memory to spare. Encoding is the
+slowest step, so it then has a thread to itself, and does not wait while a row of chunks is read."""
+_BUFFER_BYTES = 1 << 20
 
 VIEW = (
     "Every value is for the side on roll (the mover), before it rolls. Each side counts points from its own "
@@ -96,11 +100,10 @@ def describe(reader: Reader, columns: Sequence[str] | None = None, float32: bool
 def _batches(description: Description, windows: dict[str, RowWindow]) -> Iterator[pa.RecordBatch]:
     schema = description.schema()
     for block in rows.blocks(description.checkers):
-        keys = rows.keys(description.checkers, block).values()
-        values = [
-            window.values(block).astype(description.value_type, copy=False) for window in windows.values()
-        ]
-        yield pa.RecordBatch.from_arrays([to_arrow(column) for column in (*keys, *values)], schema=schema)
+        columns = rows.keys(description.checkers, block)
+        for name, window in windows.items():
+            columns[name] = window.values(block).astype(description.value_type, copy=False)
+        yield pa.RecordBatch.from_arrays([to_arrow(columns[name]) for name in schema.names], schema=schema)
 
 
 class _Spool(io.RawIOBase):
@@ -116,42 +119,51 @@ class _Spool(io.RawIOBase):
         self.blocks.append(block)
         return len(block)
 
-    def drain(self) -> list[bytes]:
+    def drain(self) -> bytes:
         blocks, self.blocks = self.blocks, []
-        return blocks
+        return b"".join(blocks)
 
 
 def _encoded(description: Description, batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
     """The bytes of one Parquet file, with a row group for each batch."""
     points = rows.point_columns(description.checkers)
     spool = _Spool()
-    with pq.ParquetWriter(
-        spool,
-        description.schema(),
-        compression="zstd",
-        compression_level=1,
-        use_dictionary=False,
-        write_statistics=points,
-        write_page_checksum=True,
-        write_batch_size=1 << 14,
-        sorting_columns=[pq.SortingColumn(number) for number in range(len(points))],
-    ) as writer:
+    # Each write to a Python object waits for the interpreter's lock, so they are few and large.
+    sink = pa.BufferedOutputStream(pa.PythonFile(spool, "w"), _BUFFER_BYTES)
+    with (
+        sink,
+        pq.ParquetWriter(
+            sink,
+            description.schema(),
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=False,
+            # R's nanoparquet misreads a row group's booleans if they fill more than one page.
+            column_encoding={"finished": "PLAIN"},
+            max_rows_per_page=1 << 20,
+            write_statistics=points,
+            write_page_checksum=True,
+            write_batch_size=1 << 14,
+            sorting_columns=[pq.SortingColumn(number) for number in range(len(points))],
+        ) as writer,
+    ):
         for batch in batches:
             writer.write_batch(batch)
-            yield from spool.drain()
-    yield from spool.drain()
+            yield spool.drain()
+    yield spool.drain()
 
 
-def _put(files: Files, key: str, blocks: Iterable[bytes]) -> str:
+def _put(files: Files, key: str, blocks: Iterable[bytes], depth: int = 0) -> str:
     """Write a file, and return its sha256."""
     digest = hashlib.sha256()
 
     def hashed() -> Iterator[bytes]:
-        for block in blocks:
+        for block in made:
             digest.update(block)
             yield block
 
-    files.put(key, hashed())
+    with ahead(blocks, depth) as made:
+        files.put(key, hashed())
     return digest.hexdigest()
 
 
@@ -159,19 +171,28 @@ def _parts(checkers: int) -> list[str]:
     return [part_name(number) for number, _ in enumerate(rows.row_groups(checkers)[::GROUPS_IN_A_PART])]
 
 
-def _windows(
+def _share_memory(
     reader: Reader, out: Files, description: Description, memory: int | None
-) -> dict[str, RowWindow]:
+) -> tuple[dict[str, RowWindow], int]:
+    """A window on each column, and how many row groups may wait for each thread."""
     count = len(description.columns)
     client = max(reader.files.client_memory, out.client_memory)
     # The keys and the encoder, two chunks being read, and each column's share of the row groups on their way.
     fixed = 45_000_000 + 16 * reader.edge**2 + 12 * rows.GROUP_CELLS * count + client
     spare = spare_memory(memory, fixed, count * RowWindow.least_memory(reader.checkers), "this export")
-    return {name: RowWindow(reader.column(name), spare // count) for name in description.columns}
+    waiting = (_GROUPS_AHEAD + 1) * rows.GROUP_CELLS * (40 + 16 * count)
+    depth = (
+        _GROUPS_AHEAD if spare > waiting + 8 * count * reader.edge * index.side_count(reader.checkers) else 0
+    )
+    return {name: RowWindow(reader.column(name), spare // count) for name in description.columns}, depth
 
 
 def _write_parts(
-    destination: Destination, description: Description, batches: Iterator[pa.RecordBatch], lock: Lock
+    destination: Destination,
+    description: Description,
+    batches: Iterator[pa.RecordBatch],
+    depth: int,
+    lock: Lock,
 ) -> dict[str, str]:
     """Write the folder of parts, and return the sha256 of each."""
     files, name = destination
@@ -179,7 +200,7 @@ def _write_parts(
     try:
         for number, part in enumerate(parts, 1):
             blocks = _encoded(description, islice(batches, GROUPS_IN_A_PART))
-            digests[f"{name}/{part}"] = _put(files, f"{staged}/{part}", blocks)
+            digests[f"{name}/{part}"] = _put(files, f"{staged}/{part}", blocks, depth)
             log.info("%s: part %d of %d", destination.name, number, len(parts))
         lock.confirm()
         files.remove(name + CHECKSUMS)
@@ -205,17 +226,17 @@ def write_parquet(
     """
     description = describe(reader, columns, float32)
     files, name = destination = Destination.of(out)
-    windows = _windows(reader, files, description, memory)
+    windows, depth = _share_memory(reader, files, description, memory)
     destination.check_outside(reader.files)
     check_destination(out, reader.checkers)
     with destination.reserved([CARD, CHECKSUMS]) as lock:
         if keep_foreign:
             set_aside_if_foreign(destination, reader)
-        with ahead(_batches(description, windows)) as batches:
+        with ahead(_batches(description, windows), 1 + depth) as batches:
             if in_parts(reader.checkers):
-                digests = _write_parts(destination, description, batches, lock)
+                digests = _write_parts(destination, description, batches, depth, lock)
             else:
-                digests = {name: _put(files, name, _encoded(description, batches))}
+                digests = {name: _put(files, name, _encoded(description, batches), depth)}
         digests[name + CARD] = _put(files, name + CARD, [card(description).encode()])
         files.put(name + CHECKSUMS, [format_checksums(digests).encode()])
 
