@@ -1,9 +1,11 @@
-"""Whole `hypergammon solve` commands on one and two single-threaded Dask workers, and the laptop default.
+"""Whole `hypergammon solve` commands on single-threaded Dask workers, beside the same on the laptop.
 
-    python benchmarks/cluster.py [--checkers K] [--s3]
+    python benchmarks/cluster.py [--checkers K] [--s3] [--makehyper SECONDS]
 
-Every solve starts from nothing and ends with the Parquet file. Workers are new for each one, and have loaded
-the kernels by solving the 1-checker game. `--s3` adds a solve through SeaweedFS, and needs `weed` on PATH.
+Two tables are solved on one worker and on two. With `--s3`, which needs `weed` on PATH, the default solve
+also runs on two workers through SeaweedFS, with 20 ms added to each request: whole, and split over both.
+Every solve starts from nothing and ends with a Parquet file on this machine. Workers are new for each one,
+and have loaded the kernels by solving the 1-checker game.
 """
 
 import argparse
@@ -14,17 +16,21 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import distributed
-from measuring import measure
+from measuring import makehyper_iteration, measure
 from obstore.store import S3Store
 
 DASK = [sys.executable, "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
-LEAST_SPEED_UP, MOST_SLOWDOWN = 1.6, 2.0
+TWO_TABLES = ["--tables", "cubeless,gammons"]
+LATENCY = 0.020
+LEAST_SPEED_UP, LEAST_OVER_MAKEHYPER = 1.7, 8
 
 
 def free_ports(count: int) -> list[int]:
@@ -54,23 +60,58 @@ def solve(folder: Path, checkers: int, *flags: str, store: str | None = None) ->
     return seconds, json.loads(status)["tables"]["cubeless"]["sha256"]
 
 
-def solve_on_workers(folder: Path, checkers: int, count: int, store: str | None = None) -> tuple[float, str]:
+def solve_on_workers(
+    folder: Path, checkers: int, count: int, *flags: str, store: str | None = None
+) -> tuple[float, str]:
     [port] = free_ports(1)
     address = f"tcp://127.0.0.1:{port}"
     with ExitStack() as stack:
         stack.enter_context(running(*DASK, "scheduler", *LOOPBACK, "--port", port))
         for _ in range(count):
-            flags = ["--nthreads", 1, "--no-nanny", "--local-directory", folder]
-            stack.enter_context(running(*DASK, "worker", address, *LOOPBACK, *flags))
+            options = ["--nthreads", 1, "--no-nanny", "--local-directory", folder]
+            stack.enter_context(running(*DASK, "worker", address, *LOOPBACK, *options))
         with distributed.Client(address, timeout=120) as client:
             client.wait_for_workers(count, timeout=120)
-        solve(folder, 1, "--scheduler", address)
-        return solve(folder, checkers, "--scheduler", address, store=store)
+        solve(folder, 1, "--scheduler", address, *TWO_TABLES)
+        return solve(folder, checkers, "--scheduler", address, *flags, store=store)
+
+
+@contextmanager
+def delaying(port: int) -> Iterator[int]:
+    """The port of a relay to an HTTP server on loopback, which holds up the start of each request."""
+
+    def pump(source: socket.socket, sink: socket.socket, answered: threading.Event, asks: bool) -> None:
+        source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with suppress(OSError):
+            while data := source.recv(1 << 20):
+                if not asks:
+                    answered.set()
+                elif answered.is_set():  # What follows an answer is a new request.
+                    answered.clear()
+                    time.sleep(LATENCY)
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+    def relay(near: socket.socket) -> None:
+        with near, socket.create_connection(("127.0.0.1", port)) as far:
+            answered = threading.Event()
+            answered.set()
+            threading.Thread(target=pump, args=(near, far, answered, True), daemon=True).start()
+            pump(far, near, answered, False)
+
+    def serve() -> None:
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=relay, args=(listener.accept()[0],), daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        yield listener.getsockname()[1]
 
 
 @contextmanager
 def seaweed(folder: Path) -> Iterator[None]:
-    """An S3 server with the bucket `tables`, and this process's AWS_* variables pointed at it."""
+    """An S3 server with the bucket `tables`, and this process's AWS_* variables pointed at its relay."""
     names = [f"-{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     for name in [name for name in os.environ if name.startswith("AWS_")]:
@@ -85,13 +126,16 @@ def seaweed(folder: Path) -> Iterator[None]:
     flags += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0"]
     with running("weed", "server", "-s3", f"-dir={folder}", "-volume.max=100", *flags):
         S3Store("tables", retry_config={"max_retries": 100}).put("ready", b"ready")
-        yield
+        with delaying(ports["-s3.port"]) as port:
+            os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{port}"
+            yield
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--checkers", type=int, default=3)
     parser.add_argument("--s3", action="store_true", help="also solve on two workers through S3")
+    parser.add_argument("--makehyper", type=float, metavar="SECONDS", help="M, if it is not to be measured")
     parser.add_argument("--folder", help="where the stores go (default: the temporary folder)")
     arguments = parser.parse_args()
     if arguments.s3 and not shutil.which("weed"):
@@ -99,27 +143,34 @@ def main() -> None:
     checkers, digests = arguments.checkers, set()
 
     def report(name: str, outcome: tuple[float, str]) -> float:
-        print(f"{name:24} {outcome[0]:7.1f} s  {outcome[1][:16]}", flush=True)
+        print(f"{name:36} {outcome[0]:7.1f} s  {outcome[1][:16]}", flush=True)
         digests.add(outcome[1])
         return outcome[0]
 
     with tempfile.TemporaryDirectory(dir=arguments.folder) as name:
         folder = Path(name)
-        solve(folder, 1)
-        laptop = report("laptop default", solve(folder, checkers))
-        one = report("one worker", solve_on_workers(folder, checkers, 1))
-        two = report("two workers", solve_on_workers(folder, checkers, 2))
+        solve(folder, 1, *TWO_TABLES)
+        report("two tables, laptop", solve(folder, checkers, *TWO_TABLES))
+        one = report("two tables, one worker", solve_on_workers(folder, checkers, 1, *TWO_TABLES))
+        two = report("two tables, two workers", solve_on_workers(folder, checkers, 2, *TWO_TABLES))
         print(f"two workers are {one / two:.2f} times as fast as one (target: at least {LEAST_SPEED_UP})")
-        print(
-            f"two workers take {two / laptop:.2f} times the laptop's time (target: at most {MOST_SLOWDOWN})"
-        )
         if arguments.s3:
+            report("default, laptop", solve(folder, checkers))
             with seaweed(folder):
-                report(
-                    "two workers through S3", solve_on_workers(folder, checkers, 2, "s3://tables/store.zarr")
+                outcome = solve_on_workers(folder, checkers, 2, store="s3://tables/whole.zarr")
+                whole = report("default, two workers through S3", outcome)
+                outcome = solve_on_workers(
+                    folder, checkers, 2, "--split", "2", store="s3://tables/split.zarr"
                 )
+                split = report("the same with --split 2", outcome)
                 used = sum(path.stat().st_size for path in folder.glob("*.dat"))
                 print(f"SeaweedFS holds {used / 1e9:.2f} GB before it compacts its volumes")
+            if checkers == 3:
+                m = arguments.makehyper or makehyper_iteration()
+                print(
+                    f"M = {m:.0f} s, so through S3 the solve takes M/{m / whole:.1f} "
+                    f"(target: M/{LEAST_OVER_MAKEHYPER}), and M/{m / split:.1f} when split"
+                )
     if len(digests) > 1:
         sys.exit("the tables differ")
 

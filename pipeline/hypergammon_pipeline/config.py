@@ -4,55 +4,123 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, NamedTuple, get_type_hints
 
 import msgspec
 
 from hypergammon.errors import InputError
-from hypergammon.model.tables import CUBELESS, TableSpec, named
+from hypergammon.model.iteration import JACOBI, METHODS
+from hypergammon.model.tables import CUBELESS, TABLES, TableSpec, named
 from hypergammon.rules.position import check_checkers
 from hypergammon.rules.stakes import Score, parse_score
 from hypergammon.storage.files import Location
+from hypergammon.storage.zarr.chunks import chunks_across
 from hypergammon.storage.zarr.reader import default_store
 from hypergammon_pipeline.sizes import parse_size
 
 MAX_CONFIG_BYTES = 65_536
 TIGHTEST_TOLERANCE = 1e-15
-_LIMITS = {"workers": 1024, "bands": 4096, "max_sweeps": 1_000_000, "timeout": 1_000_000}
-_EXPECTED = {
-    "tables": 'a list of names, such as ["cubeless", "cube"]',
-    "parquet": "a path in quotes, or false",
-    "memory": 'a size in quotes, such as "8GB"',
-    "score": 'text such as "3,5"',
-    **dict.fromkeys(("checkers", "workers", "bands", "max_sweeps"), "a whole number"),
-    **dict.fromkeys(("tolerance", "timeout", "checkpoint_seconds"), "a number"),
-    **dict.fromkeys(("extrapolation", "crawford", "repair"), "true or false"),
-    **dict.fromkeys(("store", "scheduler"), "text in quotes"),
-}
+LARGEST_START = 100.0
+
+
+class Setting(NamedTuple):
+    """All that is said of a setting besides its type and default. Its flag is made from this too."""
+
+    help: str
+    expected: str = "true or false"
+    metavar: str | None = None
+    most: int | None = None
+    """If given, the value must be from 1 to this."""
+    of_matches: bool = True
+    """Whether `met` takes it too."""
+
+
+def _count(help: str, most: int | None, metavar: str = "N") -> Setting:
+    return Setting(help, "a whole number", metavar, most)
+
+
+def _number(help: str, metavar: str, most: int | None = None) -> Setting:
+    return Setting(help, "a number", metavar, most)
 
 
 class Config(msgspec.Struct, frozen=True):
-    """None stands for a default that depends on the other settings or on the machine."""
+    """None stands for a default that depends on the other settings, the store or the machine."""
 
-    checkers: int = 3
-    tables: list[str] | str | None = None
-    store: str | None = None
-    parquet: str | bool = True
-    workers: int | None = None
-    scheduler: str | None = None
-    bands: int | None = None
-    tolerance: float | None = None
-    max_sweeps: int = 1000
-    extrapolation: bool = True
-    memory: str | None = None
-    score: str | None = None
-    crawford: bool = False
-    checkpoint_seconds: float | None = None
-    timeout: float = 900.0
-    repair: bool = False
+    checkers: Annotated[int, _count("checkers a side, from 1 to 5 (default: 3)", None, "K")] = 3
+    tables: Annotated[
+        list[str] | str | None,
+        Setting(
+            f"any of {', '.join(TABLES)}, or all (default: cubeless)",
+            'a list of names, such as ["cubeless", "cube"]',
+            "A,B",
+            of_matches=False,
+        ),
+    ] = None
+    score: Annotated[
+        str | None,
+        Setting(
+            "solve the match tables for A-away against B-away", 'text such as "3,5"', "A,B", of_matches=False
+        ),
+    ] = None
+    crawford: Annotated[bool, Setting("with --score: the Crawford game", of_matches=False)] = False
+    store: Annotated[
+        str | None, Setting("a path or s3:// URL (default: tables/hyperK.zarr)", "text in quotes", "PATH")
+    ] = None
+    parquet: Annotated[
+        str | bool,
+        Setting(
+            "where to export (default: tables/hyperK.parquet)",
+            "a path in quotes, or false",
+            "PATH",
+            of_matches=False,
+        ),
+    ] = True
+
+    method: Annotated[
+        str | None, Setting("how to iterate (default: ordered)", '"ordered" or "jacobi"', "|".join(METHODS))
+    ] = None
+    extrapolation: Annotated[bool, Setting("the same as --method jacobi")] = True
+    start: Annotated[float | None, _number("the first guess at every unfinished position", "X")] = None
+    tolerance: Annotated[
+        float | None, _number("stop at this residual (default: 1e-14; for matches 1e-8)", "X")
+    ] = None
+    max_sweeps: Annotated[int, _count("give up on a table after this many (default: 1000)", 1_000_000)] = 1000
+
+    workers: Annotated[int | None, _count("local threads (default: one for each core)", 1024)] = None
+    scheduler: Annotated[
+        str | None, Setting("run on this Dask scheduler's workers", "text in quotes", "ADDRESS")
+    ] = None
+    split: Annotated[
+        int | None, _count("workers that share each table (default: one, unless it is too large)", 1024)
+    ] = None
+    bands: Annotated[int | None, _count("pieces of a sweep (default: one for each thread)", 4096)] = None
+    memory: Annotated[
+        str | None,
+        Setting(
+            "the most that this run, or each remote worker, may use, such as 8GB",
+            'a size in quotes, such as "8GB"',
+            "SIZE",
+        ),
+    ] = None
+    checkpoint_seconds: Annotated[
+        float | None, _number("time between checkpoints (default: automatic)", "S")
+    ] = None
+    timeout: Annotated[
+        float, _number("give up after this long with no progress (default: 900)", "S", 1_000_000)
+    ] = 900.0
+    repair: Annotated[bool, Setting("solve a damaged finished table again")] = False
+    dashboard: Annotated[bool, Setting("serve Dask's dashboard on loopback, and print its address")] = False
+
+    @property
+    def asked_method(self) -> str | None:
+        """None leaves the choice to the store, and so does `extrapolation = true`."""
+        if self.method is None:
+            return None if self.extrapolation else JACOBI
+        return self.method.strip().lower()
 
     @property
     def store_location(self) -> str:
@@ -80,10 +148,21 @@ class Config(msgspec.Struct, frozen=True):
 
     def check(self) -> None:
         check_checkers(self.checkers)
-        for name, limit in _LIMITS.items():
+        for name, setting in SETTINGS.items():
             value = getattr(self, name)
-            if value is not None and not 1 <= value <= limit:
-                raise InputError(f"{name} must be from 1 to {limit:,}, not {value}.")
+            if setting.most and value is not None and not 1 <= value <= setting.most:
+                raise InputError(f"{name} must be from 1 to {setting.most:,}, not {value}.")
+        if self.asked_method not in (None, *METHODS):
+            raise InputError(f"method must be {' or '.join(METHODS)}, not {str(self.method)[:40]!r}.")
+        if self.asked_method != JACOBI and not self.extrapolation:
+            raise InputError("--no-extrapolation means --method jacobi, so it cannot go with ordered.")
+        if self.start is not None and not abs(self.start) <= LARGEST_START:
+            raise InputError(f"start must be from {-LARGEST_START:g} to {LARGEST_START:g}, not {self.start}.")
+        if self.split is not None and self.split > chunks_across(self.checkers):
+            raise InputError(
+                f"split must be at most {chunks_across(self.checkers)} with {self.checkers} checkers, "
+                f"not {self.split}."
+            )
         if self.tolerance is not None and not TIGHTEST_TOLERANCE <= self.tolerance < 1:
             raise InputError(
                 f"tolerance must be at least {TIGHTEST_TOLERANCE} and below 1, not {self.tolerance}."
@@ -102,15 +181,23 @@ class Config(msgspec.Struct, frozen=True):
             raise InputError("tables is empty: name at least one, such as cubeless.")
 
 
+SETTINGS: dict[str, Setting] = {
+    name: hint.__metadata__[0] for name, hint in get_type_hints(Config, include_extras=True).items()
+}
+
+_ONE_CHOICE = {"workers", "scheduler"}, {"method", "extrapolation"}
+"""A flag for either of a pair overrides both in the file."""
+
+
 def _checked(settings: Mapping[str, Any]) -> dict[str, Any]:
     """`settings` under their proper names, each known and of the right type."""
     checked: dict[str, Any] = {}
     for key, value in settings.items():
         name = key.strip().lower().replace("-", "_")
-        if name not in Config.__struct_fields__:
-            close = difflib.get_close_matches(name, Config.__struct_fields__, n=1)
+        if name not in SETTINGS:
+            close = difflib.get_close_matches(name, SETTINGS, n=1)
             hint = (
-                f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(sorted(_EXPECTED))}."
+                f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(sorted(SETTINGS))}."
             )
             raise InputError(f"there is no setting {key[:40]!r}. {hint}")
         if name in checked:
@@ -119,8 +206,32 @@ def _checked(settings: Mapping[str, Any]) -> dict[str, Any]:
         try:
             msgspec.convert({name: checked[name]}, Config)
         except msgspec.ValidationError:
-            raise InputError(f"{name} must be {_EXPECTED[name]}, not {repr(value)[:40]}.") from None
+            raise InputError(f"{name} must be {SETTINGS[name].expected}, not {repr(value)[:40]}.") from None
     return checked
+
+
+def _flattened(document: dict[str, Any]) -> dict[str, Any]:
+    """The settings of a file, which may stand under a `[solve]` header."""
+    settings: dict[str, Any] = {}
+    for key, value in document.items():
+        is_header = isinstance(value, dict) and key.lower() not in SETTINGS
+        if is_header and key.strip().lower() != "solve":
+            raise InputError(f"the header [{key[:40]}] is not known. Remove it, or call it [solve].")
+        for name, each in value.items() if is_header else [(key, value)]:
+            if name in settings:
+                raise InputError(f"{name[:40]} is set twice.")
+            settings[name] = each
+    return settings
+
+
+def _expanded(settings: dict[str, Any]) -> dict[str, Any]:
+    """With `$HOME` and the like in paths replaced, as a shell would do for a flag."""
+    for name in ("store", "parquet"):
+        if isinstance(path := settings.get(name), str):
+            settings[name] = os.path.expandvars(path)
+            if unset := re.search(r"\$\{?[A-Za-z_]\w*\}?", settings[name]):
+                raise InputError(f"{name} has the variable {unset[0][:40]}, which is not set.")
+    return settings
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -129,7 +240,7 @@ def _read(path: Path) -> dict[str, Any]:
             data = file.read(MAX_CONFIG_BYTES + 1)
         if len(data) > MAX_CONFIG_BYTES:
             raise InputError(f"it is larger than the limit of {MAX_CONFIG_BYTES:,} bytes.")
-        return _checked(tomllib.loads(data.decode("utf-8-sig")))
+        return _expanded(_checked(_flattened(tomllib.loads(data.decode("utf-8-sig")))))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
     except InputError as error:
@@ -145,8 +256,9 @@ def load_config(path: Location | None, overrides: Mapping[str, Any]) -> Config:
     """The file's settings, if there is a file, under the `overrides` that are not None."""
     settings = {} if path is None else _read(Path(path))
     given = _checked({name: value for name, value in overrides.items() if value is not None})
-    if given.keys() & {"workers", "scheduler"}:
-        settings = {name: value for name, value in settings.items() if name not in ("workers", "scheduler")}
+    for pair in _ONE_CHOICE:
+        if given.keys() & pair:
+            settings = {name: value for name, value in settings.items() if name not in pair}
     config = msgspec.convert(settings | given, Config)
     config.check()
     return config

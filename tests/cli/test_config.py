@@ -1,19 +1,12 @@
 """Config files and flags are checked strictly, and plans refuse what cannot fit."""
 
 import shutil
-from itertools import pairwise
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from helpers import ROOT, run
-from hypergammon.errors import InputError
-from hypergammon.model import index
-from hypergammon.model.iteration import Method
 from hypergammon.model.tables import TABLES
 from hypergammon_pipeline.config import load_config
-from hypergammon_pipeline.planning.layout import Resources, choose_layout
 from hypergammon_pipeline.sizes import parse_size
 
 
@@ -35,7 +28,7 @@ def test_the_default_config_is_the_defaults():
         "store_location",
         "parquet_location",
         "max_sweeps",
-        "extrapolation",
+        "asked_method",
     ):
         assert getattr(written, name) == getattr(default, name)
     assert written.tolerance == TABLES["cubeless"].tolerance
@@ -53,7 +46,13 @@ def test_flags_override_a_file_as_windows_saves_it(tmp_path):
     ("text", "message"),
     [
         ("tolerence = 1e-9", "Did you mean tolerance?"),
-        ("[solver]\ncheckers = 2", "no setting 'solver'"),
+        ("[solver]\ncheckers = 2", "the header [solver] is not known"),
+        ("checkers = 2\n[solve]\ncheckers = 1", "set twice"),
+        ('store = "$NO_SUCH_PLACE/a.zarr"', "the variable $NO_SUCH_PLACE, which is not set"),
+        ('method = "newton"', "method must be ordered or jacobi"),
+        ('method = "ordered"\nextrapolation = false', "cannot go with ordered"),
+        ("start = inf", "start must be from -100 to 100"),
+        ("checkers = 2\nsplit = 4", "at most 3"),
         ('checkers = "3"', "checkers must be a whole number"),
         ("checkers = true", "checkers must be a whole number"),
         ("checkers = 6", "from 1 to 5"),
@@ -79,6 +78,21 @@ def test_a_bad_config_gets_one_message_and_makes_nothing(tmp_path, text, message
     assert [path.name for path in tmp_path.iterdir()] == ["bad.toml"]
 
 
+def test_a_file_may_have_a_header_and_variables(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    (tmp_path / "my.toml").write_text('[Solve]\nstore = "$HOME/a.zarr"\nparquet = "${HOME}/a.parquet"\n')
+    config = load_config("my.toml", {})
+    assert (config.store_location, config.parquet_location) == ("/home/me/a.zarr", "/home/me/a.parquet")
+
+
+def test_a_flag_overrides_a_files_method_in_either_spelling(tmp_path):
+    (tmp_path / "old.toml").write_text("extrapolation = false")
+    (tmp_path / "new.toml").write_text('method = " Ordered"')
+    assert load_config("old.toml", {"method": "ordered"}).asked_method == "ordered"
+    assert load_config("new.toml", {}).asked_method == "ordered"
+    assert load_config("new.toml", {"extrapolation": False}).asked_method == "jacobi"
+
+
 def test_a_missing_config_is_named():
     assert "cannot read nowhere.toml" in run("solve", "nowhere.toml").error
 
@@ -86,31 +100,6 @@ def test_a_missing_config_is_named():
 @pytest.mark.parametrize(("text", "size"), [("600MB", 6e8), (" 1.5 gb", 1.5e9), ("8GiB", 2**33), ("2G", 2e9)])
 def test_sizes(text, size):
     assert parse_size(text) == size
-
-
-@given(
-    st.integers(1, 3),
-    st.sampled_from(list(TABLES.values())),
-    st.integers(1, 8),
-    st.sampled_from([1, 2, 3, 5, 8, 40]),
-    st.sampled_from([None, None, 1, 7]),
-)
-def test_a_layout_covers_the_table_within_the_memory_or_says_what_would(
-    checkers, table, threads, halves, bands
-):
-    method, memory = Method(checkers, table, True), halves * 500_000_000
-    try:
-        layout = choose_layout(method, Resources(1, threads, memory, True), bands)
-    except InputError as error:
-        memory = parse_size(str(error).split("at least ")[1].split(" of")[0])
-        layout = choose_layout(method, Resources(1, threads, memory, True), bands)
-    assert layout.peak_memory <= memory and 1 <= layout.threads <= threads
-    assert [band for wave in layout.waves for band in wave] == list(range(layout.bands))
-    assert [layout.column_edges[wave.start] for wave in layout.waves] == method.wave_edges[:-1]
-    for edges in (layout.row_edges, layout.column_edges):
-        assert (edges[0], edges[-1]) == (0, index.side_count(checkers)) and all(
-            a < b for a, b in pairwise(edges)
-        )
 
 
 def test_too_little_memory_is_refused_with_what_would_do(tmp_path):
@@ -124,25 +113,3 @@ def test_five_checkers_are_refused_on_a_laptop_with_the_figures(tmp_path, monkey
     monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
     message = run("solve", "--checkers", 5, "--no-parquet").error
     assert "of disk" in message and "400.0 GB free" in message and not list(tmp_path.iterdir())
-
-
-@pytest.mark.slow
-def test_five_checkers_on_a_cluster_are_a_few_hundred_tasks_a_sweep():
-    layout = choose_layout(Method(5, TABLES["cubeless"], True), Resources(16, 8, 96 * 10**9, False), None)
-    assert layout.bands <= 512 and layout.peak_memory <= 96e9
-
-
-@pytest.mark.parametrize(("flags", "in_memory"), [((), True), (("--nodes", 3, "--workers", 1), False)])
-def test_plan_gives_its_figures_and_solves_nothing(tmp_path, flags, in_memory):
-    plan = run("plan", "--checkers", 2, "--json", *flags).json
-    table = plan["tables"]["cubeless"]
-    assert (table["in_memory"], table["traffic_per_sweep"] == 0) == (in_memory, in_memory)
-    assert plan["finished_store"] == 8 * 351**2 < plan["disk"] and plan["seconds"] > 0
-    assert plan["tasks"] == table["sweeps"] * table["tasks_per_sweep"]
-    assert not list(tmp_path.iterdir())
-
-
-def test_plan_counts_the_listed_plays_of_outcomes():
-    tables = run("plan", "--checkers", 2, "--tables", "outcomes", "--nodes", 1, "--json").json["tables"]
-    plays = tables["outcomes"]["traffic_per_sweep"] - 5 * tables["cubeless"]["traffic_per_sweep"]
-    assert plays >= 2 * 21 * 107_253 and tables["outcomes"]["seconds"] > 0

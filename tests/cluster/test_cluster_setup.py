@@ -7,11 +7,14 @@ import time
 
 import distributed
 import pytest
+from hypergammon_pipeline.solving.tasks import Release
 
 import hypergammon_pipeline
 from cluster_rig import (
+    HERE,
     WITHOUT_PACKAGE,
     Dask,
+    Place,
     Rig,
     assert_solved,
     free_ports,
@@ -28,7 +31,6 @@ from hypergammon.storage.files.folder import Folder
 from hypergammon_pipeline import preflight
 from hypergammon_pipeline.cluster import dask_executor
 from hypergammon_pipeline.planning.layout import column_bytes
-from hypergammon_pipeline.solving.tasks import Release
 
 pytestmark = [pytest.mark.slow, posix_only]
 
@@ -115,7 +117,7 @@ def test_memory_defaults_to_a_share_of_the_smallest_workers_limit(dask, store):
 def test_a_worker_that_has_its_own_folder_at_the_stores_path(dask, store):
     store.mkdir()
     hide = [*private_mounts(), "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', store]
-    with dask.visitor(prefix=hide):
+    with dask.visitor(place=Place(HERE.ip, hide)):
         assert "cannot use the store" in refusal(dask.address, store)
     assert table(store)["sweeps"] == 0
 

@@ -1,48 +1,60 @@
 """The sweep against the plain rules, on tables of arbitrary values."""
 
-from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hypergammon.kernels.band import Band, release_workspaces
-from hypergammon.kernels.board import hits
-from hypergammon.kernels.schedule import families, fewest_slots, schedule
+from bench import handed_over, noise
+from hypergammon.kernels import bands, plain_cell, play_list, rows, ties
+from hypergammon.kernels.board import board, hits
+from hypergammon.kernels.hit_sides import hit_sides
+from hypergammon.kernels.moves import single_moves
+from hypergammon.kernels.passes import follow_plays
+from hypergammon.kernels.schedule import fewest_slots, schedule
+from hypergammon.kernels.sweep import CELL, UNPLAYABLE, sweep_values
 from hypergammon.model import index
-from hypergammon.model.tables import CUBELESS, OUTCOMES
+from hypergammon.model.stages import pass_order, stages
+from hypergammon.model.tables import TIE
+from hypergammon.rules import moves as plain_moves
 from hypergammon.rules.dice import ROLLS
-from hypergammon.rules.moves import reachable_boards
-from hypergammon_pipeline.solving.tasks import SweepBand
-from hypergammon_pipeline.solving.tiles import Scratch, TileStore
+from hypergammon_pipeline.planning.memory import tie_type
 
-
-def noise(movers, opponents, salt=0):
-    """A value from 0 to 1 for each cell, so that no table of any size needs to be held."""
-    cells = (np.asarray(movers, np.uint64) << np.uint64(20)) + np.asarray(opponents, np.uint64)
-    mixed = (np.atleast_1d(cells) + np.uint64(salt << 50)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-    return (mixed >> np.uint64(40)) / 2.0**24
-
-
-def handed_over(position, roll):
-    """The ranks of the positions that a roll can leave, with the opponent on roll."""
-    boards = reachable_boards(position, roll)
-    return [index.rank(opponent) for _, opponent in boards], [index.rank(mover) for mover, _ in boards]
+LISTED_ROLLS = sorted(ROLLS, key=lambda roll: (roll[0] == roll[1], min(roll), max(roll)))
 
 
 def plain_value(position):
     return sum(roll.ways * (-noise(*handed_over(position, roll))).max() for roll in ROLLS) / 36
 
 
-def swept(checkers, start, stop, slots=400, dtype=np.float64):
-    everyone = np.arange(index.side_count(checkers))
+def swept(checkers, sides, slots=40, lists=False):
+    """[side]: the mean of each mover, or with `lists` its records too."""
+    n, steps = index.side_count(checkers), schedule(checkers, np.array(sides), slots)
+    order, literals = pass_order(checkers), play_list.literals(checkers)
+    leaves, means = -noise(steps["side"][:, None], np.arange(n)), np.empty((len(steps), n))
+    partial = np.empty((steps["slot"].max() + 1, (n + 1) * CELL))
+    partial[:, n * CELL :] = UNPLAYABLE
+    room = n * play_list.record_words(checkers) * lists
+    plays = np.zeros((steps["is_result"].sum(), room), np.uint16)
+    starts = (np.cumsum(steps["is_result"], dtype=np.int64) - 1)[: len(steps) * lists] * room
+    if lists:
+        rows.add_codes(leaves, order.places.astype(np.int64) << checkers, play_list.code_bits(checkers))
+    game = board(checkers)._replace(move=board(checkers).move * np.uint32(CELL)), literals
+    sweep_values(
+        *game, steps, leaves, partial, np.zeros(n, np.int32), means, order.sides, plays.ravel(), starts
+    )
+    results = steps["is_result"] > 0
+    values = zip(means[results], plays, strict=True) if lists else means[results]
+    return dict(zip(steps["side"][results].tolist(), values, strict=True))
 
-    def rows(sides, names):
-        return {"equity": noise(sides[:, None], everyone).astype(dtype)}
 
-    return Band(checkers, start, stop, slots, dtype).sweep(CUBELESS.columns, rows)[0]
+def sample_opponents(checkers, count, rng):
+    """Unfinished sides, with more than their share that hold a point."""
+    blocks = rng.permutation(np.flatnonzero((hits(checkers) == -1).any(axis=1)))[: count // 2]
+    return [*rng.integers(1, index.side_count(checkers), count).tolist(), *blocks.tolist()]
 
 
 def sample_movers(checkers, opponent, count, rng):
@@ -53,151 +65,164 @@ def sample_movers(checkers, opponent, count, rng):
     return np.concatenate([rng.choice(group, count // 3) for group in groups])
 
 
+def games(*counts):
+    """How many opponents to try with 1 to 5 checkers. The larger games take long to compile."""
+    slow = [(), (), (), pytest.mark.slow, pytest.mark.slow]
+    cases = [pytest.param(k, count, marks=slow[k - 1]) for k, count in enumerate(counts, 1) if count]
+    return pytest.mark.parametrize(("checkers", "opponents"), cases)
+
+
 @pytest.mark.parametrize("checkers", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_every_position_agrees_with_the_plain_rules(checkers):
     n = index.side_count(checkers)
-    table, values = noise(np.arange(n)[:, None], np.arange(n)).tolist(), swept(checkers, 0, n)
-    for mover, opponent in np.argwhere(index.legal(checkers)).tolist():
+    table, values = noise(np.arange(n)[:, None], np.arange(n)).tolist(), swept(checkers, range(n))
+    for mover, opponent in (np.argwhere(index.legal(checkers)[1:, 1:]) + 1).tolist():
         position = index.position_at(checkers, mover, opponent)
-        expected = position.result or sum(
+        expected = sum(
             -roll.ways * min(table[a][b] for a, b in zip(*handed_over(position, roll), strict=True)) / 36
             for roll in ROLLS
         )
-        assert abs(values[mover, opponent] - expected) < 1e-15, position
-    assert not values[~index.legal(checkers)].any()
+        assert abs(values[opponent][mover] - expected) < 1e-15, position
+    assert not np.array([values[side] for side in range(n)])[~index.legal(checkers)].any()
 
 
-@pytest.mark.parametrize(
-    ("checkers", "dtype", "opponents"),
-    [
-        (2, np.float64, 30),
-        (2, np.float32, 30),
-        (3, np.float64, 40),
-        pytest.param(3, np.float32, 40, marks=pytest.mark.slow),
-        pytest.param(4, np.float64, 80, marks=pytest.mark.slow),
-        pytest.param(4, np.float32, 20, marks=pytest.mark.slow),
-    ],
-)
-def test_a_sample_agrees_with_the_plain_rules(checkers, dtype, opponents):
+@games(0, 20, 30, 60, 3)
+def test_a_sample_agrees_with_the_plain_rules(checkers, opponents):
     rng = np.random.default_rng(checkers)
-    blocks = np.flatnonzero((hits(checkers) == -1).any(axis=1))
-    for opponent in [
-        *rng.integers(1, index.side_count(checkers), opponents),
-        *rng.choice(blocks, opponents // 2),
-    ]:
-        values = swept(checkers, int(opponent), int(opponent) + 1, dtype=dtype)[:, 0]
+    for opponent in sample_opponents(checkers, opponents, rng):
+        values = swept(checkers, [opponent])[opponent]
         for mover in sample_movers(checkers, opponent, 12, rng):
             position = index.position_at(checkers, mover, opponent)
-            assert abs(values[mover] - plain_value(position)) < 4 * np.finfo(dtype).eps, position
+            assert abs(values[mover] - plain_value(position)) < 4 * np.finfo(float).eps, position
 
 
-@pytest.mark.parametrize(
-    ("checkers", "opponents"),
-    [
-        (1, 30),
-        (2, 30),
-        (3, 10),
-        pytest.param(4, 8, marks=pytest.mark.slow),
-        pytest.param(5, 2, marks=pytest.mark.slow),
-    ],
-)
+@games(20, 6, 2, 0, 0)
+def test_the_plain_cell_has_the_same_bits(checkers, opponents):
+    @cache
+    def cell(mover, opponent):
+        after = [
+            [cell(*left) for _, left in plain_moves.single_moves((mover, opponent), die)]
+            for die in range(1, 7)
+        ]
+        return plain_cell.fill(-noise(index.rank(opponent), index.rank(mover)).item(), after)
+
+    rng = np.random.default_rng(7)
+    for opponent in sample_opponents(checkers, opponents, rng):
+        values = swept(checkers, [opponent])[opponent]
+        for mover in sample_movers(checkers, opponent, 12 // checkers, rng):
+            position = index.position_at(checkers, mover, opponent)
+            assert values[mover] == plain_cell.mean(cell(position.mover, position.opponent)), position
+
+
+@games(20, 20, 20, 20, 2)
+def test_a_pass_follows_the_plays_that_the_plain_rules_find_best(checkers, opponents):
+    """The sweep lists its plays by one table, and the pass takes the mean of another over them."""
+    rng, n, order = np.random.default_rng(3), index.side_count(checkers), pass_order(checkers)
+    own, facing = index.point_masks(checkers)
+    for opponent in sample_opponents(checkers, opponents, rng):
+        means, plays = swept(checkers, [opponent], lists=True)[opponent]
+        other = noise(hit_sides(checkers)[opponent][:, None], order.sides, salt=1).astype(np.float32)
+        made, at = np.empty((1, n - 1), np.float32), np.zeros(1, np.int64)
+        sides = own[order.sides[1:]], facing[[opponent]], np.arange(2**checkers, dtype=np.int32)[None]
+        read = plays, at, np.full(n, 5, np.float32), at, other[0], at, (0, n), other
+        follow_plays(play_list.literals(checkers), *sides, *read, made, False)
+        for mover in sample_movers(checkers, opponent, 12, rng):
+            position, expected = index.position_at(checkers, mover, opponent), 5.0
+            for roll in ROLLS:
+                cells = handed_over(position, roll)
+                expected += roll.ways / 36 * noise(*cells, salt=1)[noise(*cells).argmin()]
+            assert abs(made[0, order.places[mover] - 1] - expected) < 1e-6, position
+            assert abs(means[mover] - plain_value(position)) < 2.0 ** (play_list.code_bits(checkers) - 52)
+
+
+@pytest.mark.parametrize("checkers", [1, 2, 3, 4, 5])
+def test_the_stages_cover_the_table_once_and_each_feeds_the_next(checkers):
+    found, n = stages(checkers), index.side_count(checkers)
+    assert sum(len(stage.movers) * len(stage.opponents) for stage in found) == n * n
+    pips = index.sides(checkers).sum(axis=1, dtype=int)[pass_order(checkers).sides]
+    for before, stage in pairwise(found):
+        assert before.movers == stage.opponents
+        assert stage.left.start <= before.opponents.start and before.opponents.stop <= stage.left.stop
+        assert (pips[: stage.left.start] < pips[stage.movers.start : stage.movers.stop].min() - 24).all()
+
+
+def list_ties(checkers, opponent, leaves_of):
+    """The steps of a band of one side, and its best plays."""
+    n, steps = index.side_count(checkers), schedule(checkers, np.array([opponent]), fewest_slots(checkers))
+    kept, slot_of = np.empty((len(steps), n)), np.zeros(n, np.uint32)
+    kept[steps["slot"]], slot_of[steps["side"]] = (
+        leaves_of(steps["side"][:, None], np.arange(n)),
+        steps["slot"],
+    )
+    room = np.empty(n * ties.MOST_PLAYS, tie_type(checkers))
+    game = single_moves(checkers), (0,) * checkers, hit_sides(checkers), n.bit_length()
+    return steps, room[: ties.list_best(*game, opponent, kept, slot_of, TIE, room)]
+
+
+@games(30, 30, 10, 8, 2)
 def test_outcomes_follow_the_best_equity_and_then_the_likeliest_win(checkers, opponents):
-    salts = {name: salt for salt, name in enumerate(OUTCOMES.names, 1)}
-
-    def value(name, movers, opponents):
-        if name != "equity":
-            return noise(movers, opponents, salts[name])
+    def equity(movers, opponents):
         return np.round(3 * noise(movers, opponents)) + 1e-13 * noise(movers, opponents, 9)  # Many near ties.
 
-    def rows(sides, names):
-        return {name: value(name, sides[:, None], np.arange(index.side_count(checkers))) for name in names}
-
-    rng = np.random.default_rng(0)
-    with_blocks = rng.permutation(np.flatnonzero((hits(checkers) == -1).any(axis=1)))[: opponents // 2]
-    for opponent in [*rng.integers(1, index.side_count(checkers), opponents).tolist(), *with_blocks.tolist()]:
-        band = Band(checkers, opponent, opponent + 1, fewest_slots(checkers), np.float64)
-        results = band.sweep(OUTCOMES.columns, rows, band.best_plays(OUTCOMES.follows, rows))
+    rng, n, order = np.random.default_rng(0), index.side_count(checkers), pass_order(checkers)
+    for opponent in sample_opponents(checkers, opponents, rng):
+        steps, plays = list_ties(checkers, opponent, equity)
+        carried = tuple(noise(steps["side"][:, None], np.arange(n), salt) for salt in range(1, 6))
+        means, codes = np.empty((5, len(steps), n)), np.empty((len(steps), n, 21), np.int64)
+        room = np.empty((len(steps), n, 5)), np.zeros(n, np.int32), means, order.places, codes
+        ties.follow(
+            *index.point_masks(checkers), hit_sides(checkers), n.bit_length(), steps, carried, plays, *room
+        )
         for mover in sample_movers(checkers, opponent, 12, rng):
             expected = np.zeros(5)
-            for roll in ROLLS:
-                cells = handed_over(index.position_at(checkers, mover, opponent), roll)
-                theirs = {name: value(name, *cells) for name in ("equity", *salts)}
-                tied = np.flatnonzero(theirs["equity"] <= theirs["equity"].min() + 1e-12)
-                play = tied[theirs["win"][tied].argmin()]
-                win, *mirrored = (theirs[name][play] for name in salts)
-                expected += roll.ways / 36 * np.array([1 - win, *mirrored[2:], *mirrored[:2]])
-            assert np.allclose([result[mover, 0] for result in results], expected, rtol=0, atol=2e-15)
+            for roll, code in zip(LISTED_ROLLS, codes[-1, mover], strict=True):
+                cells = np.array(handed_over(index.position_at(checkers, mover, opponent), roll))
+                tied = cells[:, equity(*cells) >= equity(*cells).max() - 1e-12]
+                play = tied[:, noise(*tied, 1).argmax()]
+                expected += roll.ways / 36 * np.concatenate([noise(*play, salt) for salt in range(1, 6)])
+                place, blots = divmod(code, 2**checkers)
+                assert [hit_sides(checkers)[opponent, blots], order.sides[place]] == play.tolist()
+            assert np.allclose(means[:, -1, mover], expected, rtol=0, atol=2e-15)
 
 
 @pytest.mark.parametrize("checkers", [2, 3])
 def test_every_legal_play_is_listed_once_when_all_of_them_tie(checkers):
     rng, n = np.random.default_rng(1), index.side_count(checkers)
     for opponent in (index.rank((20, 20, 19)[:checkers]), int(rng.integers(1, index.first_on_bar(checkers)))):
-        band = Band(checkers, opponent, opponent + 1, 100, np.float64)
-        (plays,) = band.best_plays(OUTCOMES.follows, lambda sides, _: {"equity": np.zeros((len(sides), n))})
+        _, plays = list_ties(checkers, opponent, lambda sides, movers: 0 * sides * movers)
         by_roll = np.split(np.maximum(plays, ~plays), np.flatnonzero(plays >= 0) + 1)
-        family, movers = families(checkers)[opponent], 2 ** n.bit_length()
+        after_hits, movers = hit_sides(checkers)[opponent], 2 ** n.bit_length()
         legal = np.flatnonzero(index.legal(checkers, opponents=slice(opponent, opponent + 1)))[1:].tolist()
         assert len(by_roll) == 21 * len(legal) + 1
         for mover in sample_movers(checkers, opponent, 30, rng):
             position, first = index.position_at(checkers, mover, opponent), 21 * legal.index(mover)
             listed = [
-                [(family[play // movers], play % movers) for play in each]
+                [(after_hits[play // movers], play % movers) for play in each]
                 for each in by_roll[first : first + 21]
             ]
-            expected = [sorted(zip(*handed_over(position, roll), strict=True)) for roll in ROLLS]
-            assert sorted(listed) == sorted(expected), position
+            assert listed == [sorted(zip(*handed_over(position, roll), strict=True)) for roll in LISTED_ROLLS]
 
 
 @pytest.mark.parametrize("checkers", [2, 3])
-def test_the_bits_do_not_depend_on_the_band_or_the_slots(checkers):
-    start = index.first_on_bar(checkers) - 40
-    whole = swept(checkers, start, start + 60)
-    tight = fewest_slots(checkers)
-    pieces = swept(checkers, start, start + 17, tight), swept(checkers, start + 17, start + 60, tight + 3)
-    assert np.hstack(pieces).tobytes() == whole.tobytes()
+def test_the_bits_and_the_plays_do_not_depend_on_the_band_or_the_slots(checkers):
+    sides, tight = np.arange(-40, 20) + index.first_on_bar(checkers), fewest_slots(checkers)
+    whole = swept(checkers, sides, 400, lists=True)
+    pieces = swept(checkers, sides[::2], tight, lists=True) | swept(
+        checkers, sides[1::2], tight + 3, lists=True
+    )
+    for side in sides.tolist():
+        assert [each.tobytes() for each in pieces[side]] == [each.tobytes() for each in whole[side]]
 
 
-@given(st.integers(1, 4), st.floats(0, 0.999), st.integers(1, 80), st.integers(0, 30))
-def test_a_schedule_has_each_helper_in_its_slot_when_it_is_read(checkers, where, width, spare):
-    start = int(where * index.side_count(checkers))
-    stop, slots = min(start + width, index.side_count(checkers)), fewest_slots(checkers) + spare
-    in_slot, slot_of, results = {}, {}, []
-    for side, slot, column, _ in schedule(checkers, start, stop, slots).tolist():
-        in_slot[slot], slot_of[side] = side, slot
-        assert slot < slots
-        assert all(in_slot[slot_of[helper]] == helper for helper in hits(checkers)[side] if helper >= 0)
-        results += [(side, column)] * (column >= 0)
-    assert sorted(results) == [(side, side - start) for side in range(start, stop)]
-
-
-@dataclass(frozen=True)
-class NoiseColumn:
-    row_edges: tuple
-    column_edges: tuple
-
-    def tile(self, row, column):
-        movers, opponents = (
-            np.arange(*self.row_edges[row : row + 2]),
-            np.arange(*self.column_edges[column : column + 2]),
-        )
-        return noise(movers[:, None], opponents)
-
-
-@pytest.mark.slow
-def test_a_five_checker_task_agrees_with_the_plain_rules(tmp_path):
-    start, n = index.rank((23, 17, 9, 4, 2)), index.side_count(5)
-    stop = start + 3  # The last of these holds a point.
-    sides = set(schedule(5, start, stop, 40)[:, 0].tolist())
-    row_edges = tuple(sorted({0, n, *sides, *(side + 1 for side in sides)}))
-    table = {"equity": NoiseColumn(row_edges, (0, start, stop, n))}
-    new = Scratch(TileStore(str(tmp_path), row_edges), (0, start, stop, n)).fresh()
-    SweepBand(Band(5, start, stop, 40, np.float64), 1, CUBELESS.columns, table, table, {"equity": new}).run()
-    release_workspaces()
-    values = np.vstack([new.tile(row, 1) for row in range(len(row_edges) - 1)])
-    rng = np.random.default_rng(5)
-    assert start * n > 2**32
-    for opponent in range(start, stop):
-        for mover in sample_movers(5, opponent, 90, rng):
-            position = index.position_at(5, mover, opponent)
-            assert abs(values[mover, opponent - start] - plain_value(position)) < 1e-15, position
+@given(st.integers(1, 4), st.integers(0, 2**32), st.integers(1, 80), st.integers(0, 30), st.integers(1, 5))
+def test_bands_sweep_each_side_once_with_its_hit_sides_in_their_slots(checkers, seed, width, spare, count):
+    sides = np.unique(np.random.default_rng(seed).integers(0, index.side_count(checkers), width))
+    slots, results = fewest_slots(checkers) + spare, []
+    for band in bands.cut(checkers, sides, count):
+        in_slot, slot_of = {}, {}
+        for side, slot, is_result, _ in schedule(checkers, band, slots).tolist():
+            in_slot[slot], slot_of[side] = side, slot
+            assert slot < slots
+            assert all(in_slot[slot_of[each]] == each for each in hits(checkers)[side] if each >= 0)
+            results += [side] * is_result
+    assert sorted(results) == sides.tolist()

@@ -14,7 +14,7 @@ from helpers import reference, run
 from hypergammon import Score, Stakes, met
 from hypergammon.errors import InputError, NotSolvedError
 from hypergammon.model import match
-from hypergammon_pipeline.solving import matches, tiles
+from hypergammon_pipeline.solving import scores
 
 
 def solve_met(store, checkers, length, *flags):
@@ -43,7 +43,7 @@ def test_a_short_match_matches_the_reference_and_keeps_only_its_equities(three_p
         [row for row in reference("met1.csv")[:5] if list(row.values())[:3] != ["3", "1", "post-crawford"]],
         1e-7,
     )
-    assert run("status", "--store", store, "--json").json["tables"] == {} and not tiles._in_memory
+    assert run("status", "--store", store, "--json").json["tables"] == {} and not (store / "work").exists()
 
 
 def test_the_other_formats_hold_the_same_numbers_and_solve_nothing_again(three_points, tmp_path):
@@ -77,9 +77,9 @@ def test_gnubg_loads_the_xml_and_prints_the_same_table(tmp_path):
 
 @pytest.mark.slow
 def test_a_longer_match_builds_on_a_shorter_and_solves_each_table_once(tmp_path, monkeypatch):
-    solved, solve = Counter(), matches._Scores._solve
+    solved, solve = Counter(), scores.Scores._solve
     monkeypatch.setattr(
-        matches._Scores,
+        scores.Scores,
         "_solve",
         lambda self, table, *rest: solved.update([table.name]) or solve(self, table, *rest),
     )

@@ -20,18 +20,23 @@ from hypergammon.rules.moves import legal_plays
 from hypergammon.storage.files import open_files
 from hypergammon.storage.zarr.manifest import read_manifest
 from hypergammon.storage.zarr.writer import hold
-from hypergammon_pipeline.planning import layout
-from hypergammon_pipeline.solving import solver, tiles
+from hypergammon_pipeline.planning.memory import part_bytes
+from hypergammon_pipeline.planning.ownership import Ownership
+from hypergammon_pipeline.shares.post import Post
+from hypergammon_pipeline.shares.slabs import FileSlab
+from hypergammon_pipeline.solving import solver
 
 
 @pytest.fixture
-def through_the_store(monkeypatch):
-    """As if the local threads shared no memory."""
+def streamed(monkeypatch):
+    """As if there were no memory to spare."""
+    choose = solver.choose_layout
 
-    def streamed(method, resources, bands):
-        return layout.choose_layout(method, replace(resources, local=False), bands)
+    def in_files(method, resources, wishes):
+        parts = frozenset(part_bytes(method, Ownership(method.checkers, 1)))
+        return replace(choose(method, resources, wishes), streamed=parts, slots=2**method.checkers)
 
-    monkeypatch.setattr(solver, "choose_layout", streamed)
+    monkeypatch.setattr(solver, "choose_layout", in_files)
 
 
 def solve(store, *flags, checkers=2):
@@ -61,30 +66,31 @@ def test_more_bands_than_sides_are_accepted(store):
     assert digest_of(store, "--bands", 100, "--tolerance", 0.9, checkers=1) is not None
 
 
-@pytest.mark.parametrize(
-    ("checkers", "tables"), [(2, "cubeless"), pytest.param(2, "all", marks=pytest.mark.slow)]
-)
-def test_streaming_through_the_store_gives_the_same_bits(store, store2, through_the_store, checkers, tables):
-    assert "through the store" in solve(store, "--tables", tables, "--bands", 5).err
+@pytest.mark.parametrize("checkers", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_streaming_through_files_gives_the_same_bits(store, request, checkers):
+    in_memory = request.getfixturevalue(f"store{checkers}")
+    request.getfixturevalue("streamed")
+    tables = "all" if checkers == 1 else "outcomes,jacoby"
+    assert "in files" in solve(store, "--tables", tables, "--bands", 3, checkers=checkers).err
     for name in read_manifest(open_files(store)).tables:
-        assert status(store, name)["sha256"] == status(store2, name)["sha256"]
+        assert status(store, name)["sha256"] == status(in_memory, name)["sha256"]
     assert not (store / "work").exists()
 
 
-def test_stopping_at_any_point_of_an_extrapolation_cycle_changes_nothing(store, store2):
-    for stop, bands in [(3, 2), (16, 3), (17, 2), (18, 5), (20, 2), (21, 4), (29, 2)]:
-        assert "has not converged" in solve(store, "--max-sweeps", stop, "--bands", bands).error
+def test_stopping_after_any_sweep_changes_nothing(store, store2):
+    for stop in range(1, status(store2)["sweeps"]):
+        assert "has not converged" in solve(store, "--max-sweeps", stop, "--bands", 1 + stop % 3).error
         assert (status(store)["sweeps"], status(store)["checkpoint"]) == (stop, stop)
     assert digest_of(store) == status(store2)["sha256"]
     resumed, direct = (read_manifest(open_files(each)).tables["cubeless"].history for each in (store, store2))
-    assert [(s.residual, s.rms, s.changing) for s in resumed] == [
-        (s.residual, s.rms, s.changing) for s in direct
+    assert [(s.residual, s.rms, s.changing, s.passes) for s in resumed] == [
+        (s.residual, s.rms, s.changing, s.passes) for s in direct
     ]
 
 
 def test_an_unconverged_solve_exports_nothing_and_cannot_be_read(store, tmp_path):
     done = run(
-        "solve", "--checkers", 1, "--store", store, "--parquet", tmp_path / "x.parquet", "--max-sweeps", 5
+        "solve", "--checkers", 1, "--store", store, "--parquet", tmp_path / "x.parquet", "--max-sweeps", 2
     )
     assert "--max-sweeps" in done.error and not (tmp_path / "x.parquet").exists()
     assert (status(store)["converged"], status(store)["sha256"]) == (False, None)
@@ -103,12 +109,12 @@ def test_a_tighter_tolerance_carries_on_to_the_bits_of_a_direct_solve(store, sto
 
 def test_a_table_stays_readable_while_a_tighter_solve_is_unfinished(store):
     loose = digest_of(store, "--tolerance", 1e-3, checkers=1)
-    assert "has not converged" in solve(store, "--max-sweeps", status(store)["sweeps"] + 2, checkers=1).error
+    assert "has not converged" in solve(store, "--max-sweeps", status(store)["sweeps"], checkers=1).error
     assert status(store)["sha256"] == loose and run("verify", "--store", store).code == 0
 
 
 def test_a_solve_already_past_its_tolerance_records_one_that_reproduces_it(store, tmp_path):
-    solve(store, "--max-sweeps", 35, checkers=1)
+    solve(store, "--max-sweeps", 5, checkers=1)
     digest = digest_of(store, "--tolerance", 1e-2, checkers=1)
     assert (
         digest_of(tmp_path / "again", "--tolerance", repr(status(store)["tolerance"]), checkers=1) == digest
@@ -164,7 +170,6 @@ def test_plain_jacobi_is_the_textbook_method(store):
             (changes.max(), np.sqrt(np.mean(changes**2))), abs=1e-15
         )
         assert sweep.changing == (changes > 1e-14).sum()
-    assert "begun without extrapolation" in solve(store, checkers=1).error
 
 
 def truncate(chunk):
@@ -200,10 +205,10 @@ def test_a_damaged_table_is_reported_and_left_alone_until_a_repair_is_asked_for(
 
 
 @pytest.mark.parametrize(
-    ("damaged", "resumed"), [([24], "resuming after sweep 12"), ([12, 24], "before sweep 12")]
+    ("damaged", "resumed"), [([4], "resuming after sweep 2"), ([2, 4], "before sweep 2")]
 )
 def test_a_damaged_checkpoint_falls_back_to_the_one_before(store, store1, damaged, resumed):
-    for stop in (12, 24):
+    for stop in (2, 4):
         solve(store, "--max-sweeps", stop, checkers=1)
     for sweep in damaged:
         flip_a_bit(next(store.glob(f"work/checkpoints/cubeless-{sweep}-*/equity/c/1/1")))
@@ -213,13 +218,28 @@ def test_a_damaged_checkpoint_falls_back_to_the_one_before(store, store1, damage
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_working_file_is_never_read(tmp_path, damage):
-    tile_store = tiles.TileStore(str(tmp_path), (0, 2, 4))
-    tile_store.put("band", np.arange(12.0).reshape(4, 3))
-    assert tile_store.tile("band", 1, 3).tolist() == [[6, 7, 8], [9, 10, 11]]
-    damage(tmp_path / "band/1")
-    with pytest.raises(DamagedError, match="band/1"):
-        tile_store.tile("band", 1, 3)
+def test_a_damaged_message_is_never_read(tmp_path, damage):
+    post = Post(str(tmp_path))
+    for number in (0, 1):
+        post.send(f"folder/{number}", np.arange(12.0) + number)
+    assert post.fetch("folder/1", float).tolist() == list(range(1, 13))
+    damage(tmp_path / "folder/1")
+    with pytest.raises(DamagedError, match="folder/1"):
+        post.fetch("folder/1", float)
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damaged_rows_in_a_working_file_are_never_read(tmp_path, damage):
+    starts = np.array([4, 0])
+    for number in (0, 1):
+        slab = FileSlab(tmp_path / str(number), float, 8, checked=True)
+        with slab.lend(starts, 4, "write") as (values, _):
+            values[:] = np.arange(8) + number
+    with slab.lend(starts[:1], 4) as (values, _):
+        assert values.tolist() == [1, 2, 3, 4]
+    damage(tmp_path / "1")
+    with pytest.raises(DamagedError, match="working file"), slab.lend(starts, 4):
+        pass
 
 
 @pytest.mark.parametrize(
@@ -263,12 +283,11 @@ def test_a_second_solve_is_refused_while_status_still_works(store):
         assert run("status", "--store", store, "--json").json["tables"] == {}
 
 
-def test_python_solves_with_the_same_settings_and_leaves_nothing_in_memory(store, store1):
+def test_python_solves_with_the_same_settings(store, store1):
     solved = hypergammon_pipeline.solve(
         ROOT / "configs/quick.toml", checkers=1, tables=["cube"], store=store, parquet=False
     )
     assert solved["tables"]["cube"]["sha256"] == status(store1, "cube")["sha256"]
-    assert not tiles._in_memory
 
 
 def peak_memory(command, **options):

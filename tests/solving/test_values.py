@@ -81,7 +81,7 @@ def test_the_opening_equity_is_keiths(store3):
     status = run("status", "--store", store3, "--json").json["tables"]["cubeless"]
     assert abs(hypergammon.open_table(store3).opening_equity() - 0.0836795444708631) < 1e-13
     assert abs(status["opening_equity"] - 0.0836795444708631) < 1e-13
-    assert status["sweeps"] <= 150
+    assert status["sweeps"] <= 20
 
 
 @pytest.mark.full

@@ -1,4 +1,4 @@
-"""Real schedulers, workers, clients and an S3 server, all on loopback, for the tests of faults."""
+"""Real schedulers, workers, clients and an S3 server, for the tests of faults."""
 
 import json
 import os
@@ -14,6 +14,7 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import obstore
 import pytest
@@ -22,7 +23,7 @@ from helpers import Done, run
 
 TRAP_SCRIPT = Path(__file__).with_name("cluster_trap.py")
 DASK = [sys.executable, "-m", "dask"]
-LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+NO_DASHBOARD = ["--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 WITHOUT_PACKAGE = "import sys; sys.modules['hypergammon'] = sys.modules['hypergammon_pipeline'] = None"
 PATIENCE = 240
 """The longest that a test waits for anything."""
@@ -34,6 +35,16 @@ MID_FINISH = r"^equity/c/\d/1$"
 KEYS = {"AWS_ACCESS_KEY_ID": "DUMMYKEYID4TESTS", "AWS_SECRET_ACCESS_KEY": "dummy-secret-for-tests"}
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+
+
+class Place(NamedTuple):
+    """A host: its address, and the words that run a command on it."""
+
+    ip: str
+    prefix: tuple = ()
+
+
+HERE = Place("127.0.0.1")
 
 
 def until(condition, what):
@@ -97,6 +108,7 @@ class Process:
         self.folder, self.began = folder, time.monotonic()
         self._trap = folder / "trap.json"
         inherited = {name: value for name, value in os.environ.items() if name[:4] != "AWS_"}
+        own = {"TRAP": str(self._trap), "TMPDIR": str(folder / "tmp"), "PYTHONPATH": str(TRAP_SCRIPT.parent)}
         with (folder / "log").open("wb") as log:
             self.popen = subprocess.Popen(
                 [str(word) for word in words],
@@ -104,7 +116,7 @@ class Process:
                 stdout=log,
                 stderr=log,
                 cwd=folder,
-                env=inherited | {"TRAP": str(self._trap), "TMPDIR": str(folder / "tmp")} | environment,
+                env=inherited | own | environment,
                 start_new_session=True,
             )
 
@@ -183,8 +195,8 @@ class Rig:
         self.processes.append(Process(folder, words, environment or {}))
         return self.processes[-1]
 
-    def command(self, *words, **options):
-        return self.start("client", sys.executable, TRAP_SCRIPT, *words, **options)
+    def command(self, *words, place=HERE, **options):
+        return self.start("client", *place.prefix, sys.executable, TRAP_SCRIPT, *words, **options)
 
     def solve(self, store, *flags, **options):
         """Checkpoints follow every sweep that allows one."""
@@ -196,14 +208,15 @@ class Rig:
 class Dask:
     """A `dask scheduler`, which cannot import hypergammon, and its `dask worker`s."""
 
-    def __init__(self, rig, environment=None, protocol="tcp"):
+    def __init__(self, rig, environment=None, protocol="tcp", place=HERE):
         self.rig, self.environment, self.protocol = rig, environment or {}, protocol
         [self.port] = free_ports(1)
-        self.address = f"{protocol}://127.0.0.1:{self.port}"
-        self.scheduler, self.workers = None, []
+        self.address = f"{protocol}://{place.ip}:{self.port}"
+        self.place, self.scheduler, self.workers = place, None, []
 
-    def start_worker(self, *flags, environment=None, prefix=(), preload=TRAP_SCRIPT):
-        words = [*prefix, *DASK, "worker", self.address, *LOOPBACK, "--nthreads", 1, "--no-nanny", *flags]
+    def start_worker(self, *flags, environment=None, place=HERE, preload=TRAP_SCRIPT):
+        words = [*place.prefix, *DASK, "worker", self.address, "--host", place.ip, *NO_DASHBOARD]
+        words += ["--nthreads", 1, "--no-nanny", *flags]
         settings = self.environment | (environment or {})
         return self.rig.start("worker", *words, "--preload", preload, environment=settings)
 
@@ -222,8 +235,8 @@ class Dask:
         if not (self.scheduler and self.scheduler.running):
             for worker in self.workers:
                 worker.close()
-            words = [*DASK, "scheduler", *LOOPBACK, "--port", self.port, "--protocol", self.protocol]
-            words += ["--preload", WITHOUT_PACKAGE]
+            words = [*self.place.prefix, *DASK, "scheduler", "--host", self.place.ip, *NO_DASHBOARD]
+            words += ["--port", self.port, "--protocol", self.protocol, "--preload", WITHOUT_PACKAGE]
             self.scheduler = self.rig.start("scheduler", *words, environment=self.environment)
         self.workers = [worker for worker in self.workers if worker.running]
         while len(self.workers) > count:
@@ -245,13 +258,23 @@ def weed_ports(rig):
     return dict(zip(flags, ports, strict=True))
 
 
+FIRST_WRITE = """
+from datetime import timedelta
+from obstore.store import S3Store
+pause = timedelta(seconds=0.2)
+retries = {"max_retries": 500, "backoff": {"init_backoff": pause, "max_backoff": pause, "base": 2}}
+S3Store("tables", client_options={"allow_http": True}, retry_config=retries).put("ready", b"ready" * 1000)
+"""
+"""Waits until the server takes writes. An administrator's first write makes the bucket."""
+
+
 class Seaweed:
     """SeaweedFS with one bucket, `tables`, which only `KEYS` open."""
 
-    def __init__(self, rig):
-        self.rig, self.weed, self.server = rig, tool("weed"), None
+    def __init__(self, rig, place=HERE):
+        self.rig, self.place, self.weed, self.server = rig, place, tool("weed"), None
         self.ports = weed_ports(rig)
-        self.environment = s3_environment(self.ports["-s3.port"])
+        self.environment = s3_environment(self.ports["-s3.port"], place)
         (rig.folder / "seaweed").mkdir()
 
     def open(self):
@@ -259,25 +282,21 @@ class Seaweed:
         options = {"client_options": {"allow_http": True}, "retry_config": {"max_retries": 0}}
         return obstore.store.S3Store("tables", config=settings, **options)
 
-    def _takes_writes(self):
-        with suppress(obstore.exceptions.BaseError, OSError):
-            return self.open().put(
-                "ready", b"ready" * 1000
-            )  # An administrator's first write makes the bucket.
-        return None
-
     def start(self):
         if self.server and self.server.running:
             return
         flags = [f"{flag}={port}" for flag, port in self.ports.items()]
         flags += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0"]
         flags += [f"-dir={self.rig.folder / 'seaweed'}", "-master.volumeSizeLimitMB=256", "-volume.max=100"]
-        self.server = self.rig.start("weed", self.weed, "server", "-s3", *flags, environment=KEYS)
-        self.server.wait_for(self._takes_writes, "taking writes")
+        words = [*self.place.prefix, self.weed, "server", "-s3", f"-s3.ip.bind={self.place.ip}", *flags]
+        self.server = self.rig.start("weed", *words, environment=KEYS)
+        words = [*self.place.prefix, sys.executable, "-c", FIRST_WRITE]
+        done = self.rig.start("bucket", *words, environment=self.environment).finish()
+        assert done.code == 0, done.err + self.server.log
 
 
-def s3_environment(port):
-    return KEYS | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}", "AWS_REGION": "us-east-1"}
+def s3_environment(port, place=HERE):
+    return KEYS | {"AWS_ENDPOINT_URL": f"http://{place.ip}:{port}", "AWS_REGION": "us-east-1"}
 
 
 @contextmanager

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import argparse
+from typing import Any
 
+from hypergammon.errors import InputError
 from hypergammon_pipeline.cli.common import add_json, print_json
 from hypergammon_pipeline.cli.settings import add_solve_flags, config_from
-from hypergammon_pipeline.sizes import format_duration, format_size
+from hypergammon_pipeline.sizes import format_duration, format_size, parse_size
+
+_LONGEST_LATENCY = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,32 +21,66 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="plan for N Dask workers, each with --workers threads and --memory",
     )
+    parser.add_argument(
+        "--latency",
+        type=float,
+        default=0.02,
+        metavar="S",
+        help="seconds for a request to the store (default: 0.02)",
+    )
+    parser.add_argument(
+        "--bandwidth",
+        default="1GB",
+        metavar="SIZE",
+        help="a second, between each worker and the store (default: 1GB)",
+    )
     add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    config = config_from(arguments)
-    from hypergammon_pipeline.solving.forecast import forecast
+    config, bandwidth = config_from(arguments), parse_size(arguments.bandwidth.lower().removesuffix("/s"))
+    if not 0 <= arguments.latency <= _LONGEST_LATENCY:
+        raise InputError(f"--latency is in seconds, from 0 to {_LONGEST_LATENCY}, not {arguments.latency:g}.")
+    if not bandwidth:
+        raise InputError("--bandwidth must be more than 0.")
+    from hypergammon_pipeline.solving.forecast import Network, forecast
 
-    plan = forecast(config, arguments.nodes)
+    plan = forecast(config, arguments.nodes, Network(arguments.latency, bandwidth))
     if arguments.json:
         print_json(plan)
-        return
+    else:
+        _print_figures(plan)
+        _print_advice(plan, config.store_location)
+
+
+def _print_figures(plan: dict[str, Any]) -> None:
     print(f"{plan['checkers']} checkers: {plan['positions']:,} positions")
     print(f"workers  {plan['workers']}, with {plan['threads']} threads each")
-    print(f"memory   {format_size(plan['memory'])} for each worker")
-    disk = (
-        f"disk     {format_size(plan['disk'])} at most, {format_size(plan['finished_store'])} when finished"
-    )
-    print(disk + (f", and {format_size(plan['parquet'])} of Parquet" if plan["parquet"] else ""))
-    print(f"tasks    {plan['tasks']:,}")
+    own_disk = f", and {format_size(plan['worker_disk'])} of its own disk" if plan["worker_disk"] else ""
+    print(f"memory   {format_size(plan['memory'])} for each worker{own_disk}")
+    parquet = f", and {format_size(plan['parquet'])} of Parquet" if plan["parquet"] else ""
+    most, kept = format_size(plan["disk"]), format_size(plan["finished_store"])
+    print(f"disk     {most} at most, {kept} when finished{parquet}")
+    if plan["traffic"]:
+        print(f"store    {plan['requests']:,} requests of {1000 * plan['latency']:g} ms each")
+        print(
+            f"traffic  {format_size(plan['traffic'])}, at {format_size(plan['bandwidth'])}/s for each worker"
+        )
     print(f"time     about {format_duration(plan['seconds'])}, if the cores are like this machine's")
     for name, table in plan["tables"].items():
-        traffic = f"{format_size(table['traffic_per_sweep'])} of traffic a sweep through the store"
-        where = "in memory with no traffic" if table["in_memory"] else traffic
+        passes = f" and {table['passes']} passes" if table["passes"] else ""
+        duration = format_duration(table["seconds"])
+        print(f"  {name}: about {table['sweeps']} sweeps{passes}, {table['layout']}, {duration}")
+    if plan["solved"]:
+        print(f"  already solved: {', '.join(plan['solved'])}")
+
+
+def _print_advice(plan: dict[str, Any], store: str) -> None:
+    if plan["idle_threads"]:
+        print(f"{plan['idle_threads']:,} of the {plan['workers'] * plan['threads']:,} threads would be idle.")
+    if plan["tables"] and (alone := plan["one_machine_seconds"]) is not None and alone <= plan["seconds"]:
         print(
-            f"  {name}: about {table['sweeps']} sweeps of {table['tasks_per_sweep']} tasks, "
-            f"{where}, {format_duration(table['seconds'])}"
+            f"One of these machines would be quicker by itself, with no scheduler: {format_duration(alone)}."
         )
     if plan["free_disk"] is not None and plan["disk"] > plan["free_disk"]:
-        print(f"This does not fit: {config.store_location} has {format_size(plan['free_disk'])} free.")
+        print(f"This does not fit: {store} has {format_size(plan['free_disk'])} free.")

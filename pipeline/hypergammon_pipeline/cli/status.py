@@ -3,31 +3,56 @@
 from __future__ import annotations
 
 import argparse
+import csv
+import sys
+from typing import Any
 
-from hypergammon.probe.status import store_status
+from hypergammon.model.history import Sweep
+from hypergammon.probe.status import store_status, table_history
+from hypergammon.storage.files import open_files
 from hypergammon_pipeline.cli.common import add_json, add_store, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_store(parser)
+    parser.add_argument("--history", metavar="TABLE", help="print each sweep of this table, as CSV")
     add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    status = store_status(arguments.store)
-    if arguments.json:
-        print_json(status)
-        return
-    print(f"{arguments.store}: {status['checkers']}-checker hypergammon")
+    if arguments.history is not None:
+        name = arguments.history.strip().lower().replace("_", "-")
+        history = table_history(open_files(arguments.store), name)
+        if arguments.json:
+            print_json(history)
+        else:
+            writer = csv.DictWriter(sys.stdout, Sweep.__struct_fields__, lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(history)
+    elif arguments.json:
+        print_json(store_status(arguments.store))
+    else:
+        _print_status(arguments.store, store_status(arguments.store))
+
+
+def _print_status(store: str, status: dict[str, Any]) -> None:
+    print(f"{store}: {status['checkers']}-checker hypergammon")
     for name, table in status["tables"].items():
-        state = f"converged to {table['tolerance']:g}" if table["converged"] else "not converged"
-        print(f"{name}: {state}, {table['sweeps']} sweeps", end="")
+        facts = [
+            f"converged to {table['tolerance']:g}" if table["converged"] else "not converged",
+            f"{table['method']} method" + ("" if table["start"] is None else f" from {table['start']:g}"),
+            f"{table['sweeps']} sweeps" + (f" and {table['passes']} passes" if table["passes"] else ""),
+        ]
         if table["sweeps"]:
-            print(
-                f", residual {table['residual']:.1e}, opening value {table['opening_equity']:+.13f}", end=""
-            )
-        print(f", checkpoint at sweep {table['checkpoint']}" if table["checkpoint"] else "")
+            facts += [f"residual {table['residual']:.1e}", f"opening value {table['opening_equity']:+.13f}"]
+        if table["checkpoint"]:
+            facts.append(f"checkpoint at sweep {table['checkpoint']}")
+        print(f"{name}: {', '.join(facts)}")
         if table["sha256"]:
             print(f"  sha256 {table['sha256']}")
     for score in status["scores"]:
         print(f"match score {score}: solved")
+    if status["running"]:
+        print("A solve is running.")
+    elif any(table["checkpoint"] or not table["converged"] for table in status["tables"].values()):
+        print("The solve has stopped. Run its command again to go on.")

@@ -7,20 +7,21 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from importlib.util import find_spec
 
 import dask
 import distributed
 from distributed.comm import inproc
 
 from hypergammon.errors import HypergammonError, InputError
+from hypergammon_pipeline.cluster.checks import Check
 from hypergammon_pipeline.cluster.dask_executor import DaskExecutor
-from hypergammon_pipeline.cluster.executor import Check, Executor
+from hypergammon_pipeline.cluster.executor import Executor
+from hypergammon_pipeline.cluster.roster import Roster
+
+log = logging.getLogger("hypergammon")
 
 CONNECT_SECONDS = 15.0
-
-_BATCHING_SECONDS = 0.0
-"""Dask would hold messages back for up to 10 ms to batch them, which is a tenth of a 3-checker wave."""
 
 
 @contextmanager
@@ -39,7 +40,9 @@ def _quiet_dask() -> Iterator[None]:
             logger.setLevel(level)
 
 
-def _local_client(stack: ExitStack, threads: int | None) -> distributed.Client:
+def _local_client(stack: ExitStack, threads: int | None, dashboard: bool) -> distributed.Client:
+    if dashboard and not find_spec("bokeh"):
+        raise InputError("--dashboard needs bokeh: pip install 'hypergammon[dashboard]'.")
     # Dask would look for this machine's outside address, only to put it in the names of in-process queues.
     inproc.global_manager._ip = "127.0.0.1"
     folder = stack.enter_context(
@@ -49,30 +52,28 @@ def _local_client(stack: ExitStack, threads: int | None) -> distributed.Client:
         dask.config.set(
             {
                 "temporary-directory": folder,
+                # TLS settings are meant for a cluster, and this host may not have their certificates.
+                "distributed.comm.require-encryption": False,
+                "distributed.comm.tls.ca-file": None,
                 "distributed.worker.profile.enabled": False,
                 "distributed.admin.system-monitor.gil.enabled": False,
                 "distributed.scheduler.worker-ttl": None,
                 "distributed.admin.tick.interval": "1s",
-                "distributed.admin.system-monitor.interval": "10s",
-                "distributed.scheduler.http.routes": [],
+                "distributed.admin.system-monitor.interval": "1s" if dashboard else "10s",
                 "distributed.worker.http.routes": [],
             }
+            | ({} if dashboard else {"distributed.scheduler.http.routes": []})
         )
     )
-    # Both always open an HTTP port, by default on every interface. Here it is on loopback and serves nothing.
+    # Both always open an HTTP port, by default on every interface. Here it is on loopback.
     private = {"protocol": "inproc", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
     worker = {"nthreads": threads or dask.system.CPU_COUNT, "memory_limit": 0, "local_directory": folder}
     cluster = distributed.SpecCluster(
-        scheduler={"cls": distributed.Scheduler, "options": private},
+        scheduler={"cls": distributed.Scheduler, "options": private | {"dashboard": dashboard}},
         workers={0: {"cls": distributed.Worker, "options": private | worker}},
     )
     stack.enter_context(cluster)
-    client = distributed.Client(cluster, set_as_default=False)
-    scheduler: Any = cluster.scheduler
-    for stream in (*scheduler.stream_comms.values(), *scheduler.client_comms.values()):
-        stream.interval = _BATCHING_SECONDS
-    cluster.workers[0].batched_stream.interval = _BATCHING_SECONDS
-    return client
+    return distributed.Client(cluster, set_as_default=False)
 
 
 class _RemoteClient(distributed.Client):
@@ -95,10 +96,12 @@ def connect(
     timeout: float,
     client: distributed.Client | None = None,
     check: Check = lambda address, ask: None,
+    memory: int | None = None,
+    dashboard: bool = False,
 ) -> Iterator[Executor]:
     """The caller's client, or one for the scheduler at an address, or threads in this process.
 
-    Each worker passes `check` before it gets a task.
+    Each worker passes `check` before it gets a task, and `memory` is the most that it may use.
     """
     local = client is None and scheduler is None
     if client is not None and (not isinstance(client, distributed.Client) or client.asynchronous):
@@ -108,13 +111,16 @@ def connect(
     with ExitStack() as stack:
         if client is None:
             stack.enter_context(_quiet_dask())
-            client = _local_client(stack, threads) if scheduler is None else _remote_client(scheduler)
+            client = (
+                _local_client(stack, threads, dashboard) if scheduler is None else _remote_client(scheduler)
+            )
             stack.callback(_close, client)
-            assert client.scheduler_comm is not None
-            client.scheduler_comm.interval = _BATCHING_SECONDS
-        executor = DaskExecutor(client, timeout, local)
+        if dashboard:
+            log.info("the dashboard is at %s", client.dashboard_link.replace("localhost", "127.0.0.1"))
+        roster = Roster(client, check, timeout, local)
+        executor = DaskExecutor(roster, memory)
         stack.callback(executor.stop)
-        executor.admit(check)
+        roster.start()
         yield executor
 
 

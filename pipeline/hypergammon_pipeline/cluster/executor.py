@@ -1,26 +1,46 @@
-"""All that the solver needs from a cluster. `dask_executor` provides it."""
+"""All that the solver needs from a cluster. `dask_executor` provides it.
+
+A table is solved in one of two ways. Most fit in one worker, and are a single task that `Executor.run`
+lets the cluster place. A larger one is split over a `Crew`, whose workers each keep a share of it.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 Result = TypeVar("Result")
 Result_co = TypeVar("Result_co", covariant=True)
 
 
+class WorkerLost(Exception):
+    """A worker of a crew died, fell silent or lost its way to the store. Its share has gone with it."""
+
+
+class Host(Protocol):
+    """What a running task has from its worker. Any thread may use it."""
+
+    folder: Path
+    """For files that only this worker needs."""
+    kept: dict[str, Any]
+    """What one task of a crew leaves for the next."""
+    cleanup: ExitStack
+    """Closed when the task ends, or in a crew when the crew does or its client has gone."""
+
+    def tell(self, message: Any) -> None:
+        """Send something small and picklable to the `hear` of `Executor.run`."""
+
+    def pulse(self) -> None:
+        """Show progress, and raise if the result is no longer wanted. It is cheap, so call it often."""
+
+
 class Task(Protocol[Result_co]):
-    """A small picklable record that can be run any number of times, on any worker."""
+    """A small picklable record of some work."""
 
-    def run(self) -> Result_co: ...
-
-
-Ask = Callable[[Task[Any]], Any]
-"""Runs a task on one worker, and gives its result."""
-
-Check = Callable[[str, Ask], None]
-"""Given a worker's address and a way to ask it, raises `HypergammonError` if it must get no task."""
+    def run(self, host: Host) -> Result_co: ...
 
 
 @dataclass(frozen=True)
@@ -31,20 +51,33 @@ class Resources:
     memory: int
     """For each worker."""
     local: bool
-    """Whether the one worker is this process, so that generations can stay in its memory."""
+    """Whether the one worker is this process."""
+
+
+class Crew(Protocol):
+    """Workers that are set aside for one table."""
+
+    @property
+    def size(self) -> int: ...
+
+    def each(self, task: Callable[[int], Task[Result]]) -> list[Result]:
+        """Run `task(i)` on worker i, all at once and each just once. Raises `WorkerLost`."""
 
 
 class Executor(Protocol):
     """Workers that have passed their check. Several threads may use one at once."""
 
-    def resources(self, memory: int | None) -> Resources:
-        """What the smallest worker has, with `memory` in place of its own if that is given."""
+    def resources(self) -> Resources:
+        """What the smallest worker has. It waits until there is one."""
 
-    def map(self, tasks: Sequence[Task[Result]], threads: int) -> list[Result]:
-        """The results of `tasks`, in order, with at most `threads` of them running on each worker."""
+    def run(self, task: Task[Result], memory: int, hear: Callable[[Any], None]) -> Result:
+        """Run `task` on any worker that has `memory` to spare, and again elsewhere if that one is lost.
 
-    def broadcast(self, task: Task[None]) -> None:
-        """Run a task that may be skipped on every worker."""
+        `hear` gets what the task tells, in order, on the calling thread and before this returns.
+        """
+
+    def crew(self, most: int) -> AbstractContextManager[Crew]:
+        """Up to `most` workers, and at least one, with all their memory."""
 
     def stop(self) -> None:
-        """Make every `map`, in any thread, give up."""
+        """Make every `run` and `each`, in any thread, give up."""

@@ -1,170 +1,112 @@
-"""How a solve is cut up so that it fits: bands, tiles, slots for partial rows, and tasks at a time."""
+"""How a table is cut up so that it fits: into shares and bands, and between memory and files."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
-
-import numpy as np
 
 from hypergammon.errors import InputError
-from hypergammon.kernels.band import batch_size, play_type, slot_bytes
-from hypergammon.kernels.plays import MOST_PLAYS
-from hypergammon.kernels.schedule import fewest_slots, schedule, sides_read, work
+from hypergammon.kernels.schedule import fewest_slots
 from hypergammon.model import index
-from hypergammon.model.iteration import Method
-from hypergammon.storage.zarr.chunks import CHUNK_SIDES
+from hypergammon.model.iteration import ORDERED, Method
+from hypergammon.storage.zarr.chunks import REQUESTS_AT_ONCE, chunks_across
 from hypergammon_pipeline.cluster.executor import Resources
+from hypergammon_pipeline.cluster.memory import PROCESS_BYTES
+from hypergammon_pipeline.planning import memory
+from hypergammon_pipeline.planning.memory import Part
+from hypergammon_pipeline.planning.ownership import Ownership
 from hypergammon_pipeline.sizes import format_size
 
-PROCESS_BYTES = 390_000_000
-"""What a process holds before any table: Python, Dask, numba and the compiler."""
+_ALLOCATOR = 1.03
+"""What a task takes over what it asks for, since freed memory is not all given back to the system."""
 
-COLUMNS_PER_SCORE = 12
-"""The most that one match score has on the shelf: a table, its held generations, and those that it reads."""
+_ALIGNMENT = 1 << 16
+_FEWEST_SIDES = 16
+"""In a band. A narrower one would spend nearly all its time on hit sides."""
 
-_PLAYS = 22
-"""A position's best plays: one for each roll, and a few that tie."""
+_MOST_TABLES = 4
+"""Side by side on one machine. A match seldom has more scores ready."""
 
-_BAR_STRIPS = {1: 1, 2: 1, 3: 1, 4: 8, 5: 58}
-"""The rows of sides on the bar, which all bands read from, are cut into this many strips of tiles."""
-
-_ALLOCATOR = 1.04
-"""What a task takes over what it asks for, since freed tiles are not all given back to the system."""
-
-_MOST_BANDS = 512
-_DATA_SHARE = 0.62
-"""Rows and results may take this much of a task's memory. The rest is for partial rows."""
+_SLOTS_SHARE = 0.25
+"""Parts are streamed rather than leave a band with less of the slots that it could use."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    waves: tuple[range, ...]
-    """The bands of each wave."""
-    column_edges: tuple[int, ...]
-    row_edges: tuple[int, ...]
-    slots: int
+    shares: int
+    """How many workers the table is split over. The rest is for each of them."""
     threads: int
-    """How many tasks each worker runs at a time."""
-    in_memory: bool
-    peak_memory: int
-    """For each worker."""
-    rows_read: int
-    """Of each column that a sweep reads, by all its bands together."""
+    bands: int
+    slots: int
+    """For each thread."""
+    streamed: frozenset[Part]
+    workspace: int
+    memory: int
+    """The most that the table adds to a process."""
+    file_bytes: int
 
-    @property
-    def bands(self) -> int:
-        return len(self.column_edges) - 1
-
-
-def column_bytes(checkers: int) -> int:
-    return 8 * index.side_count(checkers) ** 2
-
-
-def plays_bytes(method: Method) -> int:
-    plays = _PLAYS * index.position_count(method.checkers) if method.table.follows else 0
-    return plays * play_type(method.checkers).itemsize
+    def describe(self) -> str:
+        threads = f"{self.threads} thread{'s' * (self.threads > 1)}"
+        split = (
+            f"split over {self.shares} workers with {threads} each" if self.shares > 1 else f"on {threads}"
+        )
+        return f"{split}, {f'with {format_size(self.file_bytes)} in files' if self.streamed else 'in memory'}"
 
 
-def _split(checkers: int, start: int, stop: int, bands: int) -> list[int]:
-    """Edges for bands of about equal work: a band also sweeps the helpers that lie outside it."""
-    edges = np.linspace(start, stop, bands + 1).round().astype(int)
-    for _ in range(4 if 1 < bands <= min(16, (stop - start) // 32) else 0):
-        done = np.cumsum([0, *(work(checkers, *band) for band in pairwise(edges))])
-        edges = np.interp(np.linspace(0, done[-1], bands + 1), done, edges).round().astype(int)
-    return sorted(set(edges.tolist()))
+@dataclass(frozen=True)
+class Wishes:
+    """What the user has fixed."""
+
+    bands: int | None = None
+    split: int | None = None
 
 
-@lru_cache(maxsize=256)
-def _geometry(
-    checkers: int, wave_edges: tuple[int, ...], bands: int
-) -> tuple[tuple[range, ...], tuple[int, ...], tuple[int, ...], list[tuple[int, int, int]]]:
-    """The waves, column edges and row edges, and for each band its width, tile rows read and helpers."""
-    waves, edges, n = [], [0], wave_edges[-1]
-    for wave, (start, stop) in enumerate(pairwise(wave_edges)):
-        share = (bands + wave) // (len(wave_edges) - 1)
-        first = len(edges) - 1
-        edges += _split(checkers, start, stop, min(max(share, 1), stop - start))[1:]
-        waves.append(range(first, len(edges) - 1))
-    on_bar = np.linspace(index.first_on_bar(checkers), n, _BAR_STRIPS[checkers] + 1).astype(int).tolist()
-    row_edges = tuple(sorted({*edges, *on_bar}))
-    needs = []
-    for start, stop in pairwise(edges):
-        read = sides_read(checkers, start, stop)
-        rows = np.diff(row_edges)[np.logical_or.reduceat(read, row_edges[:-1])].sum()
-        needs.append((stop - start, int(rows), int(read[on_bar[0] :].sum())))
-    return tuple(waves), tuple(edges), row_edges, needs
-
-
-def generations_held(method: Method) -> float:
-    """The most columns that are on the shelf at once, with the finished ones and the plays that it reads."""
-    table = method.table
-    renewed = len(table.renewed_by(1))
-    sources = len(set(table.reads(table.columns)) - set(table.names))
-    passing = renewed * (1 / (len(method.wave_edges) - 1) + 2 * method.accelerated)
-    return sources + plays_bytes(method) / column_bytes(method.checkers) + len(table.columns) + passing
-
-
-def _slots_used(checkers: int, column_edges: tuple[int, ...], slots: int) -> int:
-    used = max(int(schedule(checkers, *band, slots)[:, 1].max()) + 1 for band in pairwise(column_edges))
-    return max(used, fewest_slots(checkers))
+@lru_cache(maxsize=1024)
+def _sizes(method: Method, ownership: Ownership) -> tuple[dict[Part, int], int, int]:
+    """The parts; what passes need of the workspace besides; and what is in the post at one time."""
+    parts, n = memory.part_bytes(method, ownership), index.side_count(method.checkers)
+    stage = memory.stage_bytes(method, ownership) if method.name == ORDERED else 0
+    passing = 2 * stage + memory.bar_bytes(method) if stage else 0
+    message = 8 * ownership.width * n // ownership.shares
+    posted = max(2 * stage, 2 * message * REQUESTS_AT_ONCE) if ownership.shares > 1 else 0
+    return parts, passing, posted
 
 
 def _fit(
-    method: Method, threads: int, memory: int, bands: int, in_memory: bool, share: float
+    method: Method,
+    shares: int,
+    threads: int,
+    bands: int | None,
+    room: int,
+    streamed: frozenset[Part],
+    slots_share: float,
 ) -> Layout | int:
-    """The layout with these choices, or if it does not fit, the least memory in which it would."""
-    checkers, table = method.checkers, method.table
-    waves, column_edges, row_edges, needs = _geometry(checkers, tuple(method.wave_edges), bands)
-    row = 8 * column_edges[-1]
-    renewed = table.renewed_by(1)
-    reads = max(len(table.reads(table.renewed_by(sweep))) for sweep in (1, 2))
-    widest, most_helpers = max(need[0] for need in needs), max(need[2] for need in needs)
-    tile = 8 * widest * int(np.diff(row_edges).max())
-    # Filling a band and saving a strip of chunks take less than a sweep, unless the bands are very narrow.
-    data = row * max(widest + widest // 2, widest + CHUNK_SIDES[checkers])
-    if not in_memory:
-        data = (
-            max(data, *(row * (rows * reads + width * len(renewed)) for width, rows, _ in needs)) + 2 * tile
-        )
-    data += 3 * (reads + 1) * batch_size(checkers) * row
-    if table.follows:  # A batch of plays, twice while it is joined, and room for one side's.
-        data += (
-            column_edges[-1] * (2 * _PLAYS * batch_size(checkers) + MOST_PLAYS) * play_type(checkers).itemsize
-        )
-    fixed: int = PROCESS_BYTES + 8 * row * (2**checkers + 8 * checkers)
-    if in_memory:
-        fixed += math.ceil(generations_held(method) * column_bytes(checkers))
+    """The layout with these choices, or if it does not fit, the least room in which it would."""
+    checkers, ownership = method.checkers, Ownership(method.checkers, shares)
+    n, sides = index.side_count(checkers), ownership.width * len(ownership.owned(0))
+    bands = math.ceil(bands / shares) if bands else max(1, min(threads, sides // _FEWEST_SIDES))
+    threads = min(threads, bands)
+    parts, passing, posted = _sizes(method, ownership)
+    in_memory = {part: size for part, size in parts.items() if part not in streamed}
+    passing += sum(size for part, size in in_memory.items() if part.is_passing)
+    fixed = sum(size for part, size in in_memory.items() if not part.is_passing) + posted
+    fixed += threads * memory.thread_bytes(method, ownership, streamed) + 64 * n * (
+        2**checkers + 8 * checkers
+    )
 
-    slot = slot_bytes(checkers, len(renewed) if table.follows else 0)
-
-    def peak(slots: int) -> int:
-        return fixed + math.ceil(threads * _ALLOCATOR * (data + slots * slot))
-
-    enough = most_helpers + fewest_slots(checkers)
-    if checkers <= 3:  # Quick to find out exactly.
-        enough = _slots_used(checkers, column_edges, enough)
-    least = min(enough, max(fewest_slots(checkers), math.ceil(data * (1 / share - 1) / slot)))
-    slots = min(enough, int((memory - fixed) / threads / _ALLOCATOR - data) // slot)
-    if slots < least:
-        return peak(least)
-    if checkers == 4:
-        slots = _slots_used(checkers, column_edges, slots)
-    rows_read = sum(rows for _, rows, _ in needs)
-    return Layout(waves, column_edges, row_edges, slots, threads, in_memory, peak(slots), rows_read)
-
-
-def _band_counts(method: Method, tasks_at_once: int) -> Iterator[int]:
-    """From the fewest bands that keep every thread busy, upwards. Each more band repeats more helpers."""
-    most = min(_MOST_BANDS, max(index.side_count(method.checkers) // 50, 4))
-    unit, rounds = (len(method.wave_edges) - 1) * tasks_at_once, 1
-    while unit * rounds < most:
-        yield unit * rounds
-        rounds += 1 + rounds // 3
-    yield most
+    slot = 8 * memory.slot_length(method) * threads
+    on_bar = n - index.first_on_bar(checkers)
+    enough = min(on_bar, math.ceil(sides / bands) * fewest_slots(checkers)) + fewest_slots(checkers)
+    least = max(fewest_slots(checkers), math.ceil(slots_share * enough))
+    spare = int(room / _ALLOCATOR) - fixed - _ALIGNMENT
+    if spare < max(passing, least * slot):
+        return int((fixed + _ALIGNMENT + max(passing, least * slot) + 2) * _ALLOCATOR)
+    slots = min(enough, spare // slot)
+    workspace = max(passing, slots * slot) + _ALIGNMENT
+    on_disk = sum(parts[part] for part in streamed)
+    peak = math.ceil((fixed + workspace) * _ALLOCATOR)
+    return Layout(shares, threads, bands, slots, streamed, workspace, peak, on_disk)
 
 
 def _rounded_up(size: float) -> str:
@@ -172,23 +114,41 @@ def _rounded_up(size: float) -> str:
     return format_size(math.ceil(size / unit) * unit)
 
 
-def choose_layout(method: Method, resources: Resources, bands: int | None, reserved: int = 0) -> Layout:
-    """The fastest layout that fits. `reserved` is memory that finished generations already take."""
-    least = math.inf
+def _on_shares(method: Method, resources: Resources, shares: int, bands: int | None) -> Layout:
+    """Stream as little as can be, then give up slots, and last of all threads."""
+    room, least = resources.memory - PROCESS_BYTES, math.inf
+    parts = [part for part in Part if part in _sizes(method, Ownership(method.checkers, shares))[0]]
+    streams = [frozenset(parts[:count]) for count in range(len(parts) + 1)]
     threads = resources.threads
     while threads:
-        counts: Sequence[int] = [bands] if bands else list(_band_counts(method, resources.workers * threads))
-        choices = [(counts[0], True, _DATA_SHARE)] if resources.local else []
-        choices += [(count, False, _DATA_SHARE) for count in counts] + [(counts[-1], False, 1.0)]
-        for choice in choices:
-            fitted = _fit(method, threads, resources.memory - reserved, *choice)
-            if isinstance(fitted, Layout):
-                return fitted
-            least = min(least, fitted + reserved)
+        for slots_share in (_SLOTS_SHARE, 0.0):
+            for streamed in streams:
+                fitted = _fit(method, shares, threads, bands, room, streamed, slots_share)
+                if isinstance(fitted, Layout):
+                    return fitted
+                least = min(least, fitted)
         threads -= 1 + threads // 4
     raise InputError(
-        f"the {method.table.name} table of {method.checkers} checkers needs at least {_rounded_up(least)} "
-        f"of memory{'' if resources.local else ' on each worker'}{f' with {bands} bands' if bands else ''}, "
-        f"and there is {format_size(resources.memory)}. Allow more with --memory"
-        f"{', or leave --bands out' if bands else ''}."
+        f"the {method.table.name} table of {method.checkers} checkers needs at least "
+        f"{_rounded_up(least + PROCESS_BYTES)} of memory{'' if resources.local else ' on each worker'}, "
+        f"and there is {format_size(resources.memory)}. Allow more with --memory."
     )
+
+
+def choose_layout(method: Method, resources: Resources, wishes: Wishes) -> Layout:
+    """A table stays whole on one worker, where it needs no messages, unless it is too large for one."""
+    most = min(resources.workers, chunks_across(method.checkers))
+    if wishes.split or most == 1 or method.checkers <= 3:
+        return _on_shares(method, resources, min(wishes.split or 1, most), wishes.bands)
+    room = resources.memory - PROCESS_BYTES
+    whole = _fit(method, 1, resources.threads, wishes.bands, room, frozenset(), _SLOTS_SHARE / 4)
+    return whole if isinstance(whole, Layout) else _on_shares(method, resources, most, wishes.bands)
+
+
+def share_out(method: Method, resources: Resources) -> tuple[int, Resources]:
+    """How many tables like this one a machine had best solve side by side, and what each then has."""
+    for tables in range(min(resources.threads, _MOST_TABLES), 1, -1):
+        room, threads = (resources.memory - PROCESS_BYTES) // tables, max(2, 2 * resources.threads // tables)
+        if isinstance(_fit(method, 1, threads, None, room, frozenset(), 1.0), Layout):
+            return tables, replace(resources, threads=threads, memory=PROCESS_BYTES + room)
+    return 1, resources

@@ -1,182 +1,216 @@
-"""The driver: one table's generations, advanced a sweep at a time by tasks on the executor."""
+"""The driver: the one loop of sweeps and passes, for every table. `model/iteration.py` makes its choices."""
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
 from hypergammon.errors import HypergammonError
-from hypergammon.kernels.band import Band
 from hypergammon.model import index
 from hypergammon.model.history import Sweep
-from hypergammon.model.iteration import Method, extrapolation_step
-from hypergammon.model.tables import Column, Term
-from hypergammon_pipeline.cluster.executor import Executor, Result, Task
-from hypergammon_pipeline.planning.layout import Layout
-from hypergammon_pipeline.solving.tasks import Changes, Extrapolate, Fill, ListPlays, Products, SweepBand
-from hypergammon_pipeline.solving.tiles import Banded, Scratch, Tiled, TileStore
+from hypergammon.model.iteration import JACOBI, Method, has_stalled
+from hypergammon.model.mixing import Mixer
+from hypergammon.model.stages import stages
+from hypergammon.storage.zarr.chunks import StoredColumn
+from hypergammon.storage.zarr.manifest import Array
+from hypergammon_pipeline.shares.passer import Passer
+from hypergammon_pipeline.shares.sweeper import Request, Sweeper
+from hypergammon_pipeline.shares.values import Values
+from hypergammon_pipeline.solving.teams import Every, Team
 
-Generation = dict[str, Banded]
+
+class _Measure(NamedTuple):
+    """What one run of the sweep kernel found."""
+
+    residual: float
+    rms: float
+    changing: int
+    plays_changed: int | None
 
 
 class Driver:
-    def __init__(self, executor: Executor, url: str, method: Method, layout: Layout) -> None:
-        self.executor, self.method, self.layout = executor, method, layout
-        self.scratch = Scratch(
-            TileStore(None if layout.in_memory else url, layout.row_edges), layout.column_edges
+    def __init__(self, team: Team, method: Method, finished: Mapping[str, StoredColumn]) -> None:
+        """`finished` has the columns of the tables that this one needs."""
+        self.method, self._team, self._finished = method, team, finished
+        self._values, self._sweepers, self._passers = (
+            Every(team, Values),
+            Every(team, Sweeper),
+            Every(team, Passer),
         )
-        self.sources: Generation = {}
-        """The columns of finished tables that this one reads."""
-        self.plays: Banded | None = None
-        """The best plays, if the table follows another's."""
-        self.columns: Generation = {}
-        self.held: list[Generation] = []
         self.history: list[Sweep] = []
-        self.extrapolated = False
+        """The sweeps that made the table as it is."""
+        self.verdict: Sweep | None = None
+        """The sweep that found the table finished, if it left it as it was."""
         self.openings: dict[str, float] = {}
         """Each column's value for the winner of the opening roll."""
+        self._has_listed = False
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._values(Values.load_sources, finished)
 
-    def run(self, tasks: Sequence[Task[Result]]) -> list[Result]:
-        return self.executor.map(tasks, self.layout.threads)
+    @property
+    def sweeps(self) -> list[Sweep]:
+        return [*self.history, *filter(None, [self.verdict])]
 
-    def _fill(self, source: Tiled | None, dtype: Any, first_guess: Column | None = None) -> Banded:
-        target, checkers = self.scratch.fresh(), self.method.checkers
-        self.run(
-            [Fill(checkers, target, band, dtype, source, first_guess) for band in range(self.layout.bands)]
-        )
-        return target
+    def start(self) -> None:
+        self._values(Values.guess, self._finished)
+        self.go_on_from([])
 
-    def _tidy(self) -> None:
-        generations = (self.sources, self.columns, *self.held)
-        columns = [column for generation in generations for column in generation.values()]
-        self.scratch.keep_only([*columns, self.plays] if self.plays else columns)
+    def load(self, columns: Mapping[str, StoredColumn]) -> None:
+        for damage in filter(None, self._values(Values.load, columns)):
+            raise damage
 
-    def _work(self, band: int, dtype: Any) -> Band:
-        start, stop = self.layout.column_edges[band : band + 2]
-        return Band(self.method.checkers, start, stop, self.layout.slots, dtype)
+    def go_on_from(self, history: Sequence[Sweep]) -> None:
+        """`history` is what made the columns that have just been loaded."""
+        self._exchange(self.method.table.names)
+        self.history = list(history)
 
-    def load_sources(self, finished: Mapping[str, Tiled]) -> None:
-        table = self.method.table
-        for name in table.reads(table.columns):
-            if name not in table.names:
-                source = finished[name]
-                self.sources[name] = source if isinstance(source, Banded) else self._fill(source, np.float64)
-        if table.follows:
-            self.plays = self.scratch.fresh()
-            self.run(
-                [
-                    ListPlays(self._work(band, np.float64), band, table.follows, self.sources, self.plays)
-                    for band in range(self.layout.bands)
-                ]
-            )
+    def save(self, folder: str, durable: bool = True) -> dict[str, Array]:
+        """Write each column's chunks under `folder`, which is empty or ends in a slash."""
+        arrays = {}
+        for name in self.method.table.names:
+            by_share = self._values(Values.save, name, folder + name, durable)
+            strips = sorted(strip for digests in by_share for strip in digests.items())
+            arrays[name] = Array(folder + name, "".join(digests for _, digests in strips))
+        return arrays
 
-    def start(self, finished: Mapping[str, Tiled]) -> None:
-        """Begin from each column's first guess."""
-        self.history, self.held, self.extrapolated = [], [], False
-        for column in self.method.table.columns:
-            source = finished[column.start.column] if isinstance(column.start, Term) else None
-            self.columns[column.name] = self._fill(source, self.method.precision([]), column)
-        self._tidy()
-
-    def restore(
-        self,
-        columns: Mapping[str, Tiled],
-        held: Sequence[Mapping[str, Tiled]],
-        history: Sequence[Sweep],
-        extrapolated: bool,
-    ) -> None:
-        """Begin from a snapshot. Every chunk of it is checked on the way."""
-        self._tidy()
-        dtype = self.method.precision(history)
-        self.columns, *self.held = [
-            {name: self._fill(source, dtype) for name, source in generation.items()}
-            for generation in (columns, *held)
-        ]
-        self.history, self.extrapolated = list(history), extrapolated
-
-    def _wave(self, columns: tuple[Column, ...], bands: range) -> list[Changes]:
-        table = self.method.table
-        current = self.sources | self.columns
-        reads = {name: current[name] for name in table.reads(columns)}
-        old = {column.name: self.columns[column.name] for column in columns}
-        new = {name: self.scratch.fresh(bands, column) for name, column in old.items()}
-        dtype = self.method.precision(self.history)
-        changes = self.run(
-            [
-                SweepBand(self._work(band, dtype), band, columns, reads, old, new, table.follows, self.plays)
-                for band in reversed(bands)
-            ]
-        )
-        self.columns |= new
-        self._tidy()
-        return changes
-
-    def sweep(self, began: float) -> None:
-        table, number = self.method.table, len(self.history) + 1
-        columns = table.renewed_by(number)
-        changes = [change for bands in self.layout.waves for change in self._wave(columns, bands)]
-        largest, squares, changing = np.concatenate([change.totals for change in changes], axis=2).swapaxes(
-            0, 1
-        )
-        if not np.isfinite(squares).all():
-            raise HypergammonError(f"sweep {number} of {table.name} gave values that are not finite.")
-        for change in changes:
-            self.openings |= change.openings
-        cells = index.position_count(self.method.checkers) * len(columns)
-        self.history.append(
-            Sweep(
-                number,
-                float(largest.max()),
-                math.sqrt(math.fsum(squares.flat) / cells),
-                int(changing.sum(axis=1).max()),
-                self.openings[columns[table.headline].name],
-                round(time.perf_counter() - began, 4),
-                self.extrapolated,
-            )
-        )
-        self.extrapolated = False
-        if self.method.holds(self.history, len(self.held)):
-            self.held.append({column.name: self.columns[column.name] for column in columns})
-
-    def extrapolate(self) -> None:
-        (first, second), bands = self.held, range(self.layout.bands)
-        generations = [(first[name], second[name], self.columns[name]) for name in first]
-        products = self.run([Products(band, each) for each in generations for band in bands])
-        step = extrapolation_step(*np.concatenate(products, axis=1).tolist())
-        self.held, dtype = [second], self.method.precision(self.history)
-        self._tidy()
-        self.scratch.wait()
-        new = {name: self.scratch.fresh() for name in second}
-        self.run(
-            [
-                Extrapolate(band, second[name], self.columns[name], step, new[name], dtype)
-                for name in new
-                for band in bands
-            ]
-        )
-        self.columns, self.held, self.extrapolated = self.columns | new, [], True
-        self._tidy()
-
-    def converge(self, tolerance: float, max_sweeps: int, between_sweeps: Callable[[], None]) -> bool:
-        """Sweep until the residual is within `tolerance` (True), or `max_sweeps` have been made (False)."""
-        while self.extrapolated or self.method.residual(self.history) > tolerance:
+    def converge(self, tolerance: float, max_sweeps: int, after_sweep: Callable[[], None]) -> bool:
+        """Go on until an exact sweep is within `tolerance` (True), or `max_sweeps` have been made (False)."""
+        is_jacobi = self.method.name == JACOBI
+        while not (self.method.residual(self.history) <= tolerance if is_jacobi else self.verdict):
             if len(self.history) >= max_sweeps:
                 return False
-            began = time.perf_counter()
-            if self.method.extrapolates(self.history, len(self.held)):
-                self.extrapolate()
-            spent = time.perf_counter() - began
-            between_sweeps()
-            self.sweep(time.perf_counter() - spent)
+            self._seconds = defaultdict(float)
+            if is_jacobi:
+                self._jacobi_step()
+            else:
+                self._ordered_step(tolerance)
+            after_sweep()
         return True
 
-    def release(self, keep_result: bool = False) -> None:
-        self.sources, self.plays, self.held = {}, None, []
-        if not keep_result:
-            self.columns = {}
-        self._tidy()
-        self.scratch.wait()
+    def _jacobi_step(self) -> None:
+        columns = self.method.renewed_by(len(self.history) + 1)
+        measure = self._sweep(Request(columns, "values"))
+        self._exchange([column.name for column in columns])
+        self.history.append(self._record(measure))
+
+    def _ordered_step(self, tolerance: float) -> None:
+        measure = self._measure_and_list(tolerance)
+        if measure is None:
+            return
+        passes = 0 if has_stalled(self.history) else self._run_passes(measure.residual)
+        with self._timing("pass"):
+            self._passers(Passer.correct)
+        self._exchange(self.method.table.names)
+        self.history.append(self._record(measure, passes))
+
+    def _measure_and_list(self, tolerance: float) -> _Measure | None:
+        """Find the residuals and list the plays, or if the table is finished give the `verdict` and None.
+
+        A sweep that lists its own plays is not quite exact. So it never gives the verdict, and once the
+        residuals are small it does not measure them either: the kernel then runs twice.
+        """
+        method, history, columns = self.method, self.history, self.method.table.columns
+        lists = not has_stalled(history)
+
+        def finishes(exact: _Measure) -> bool:
+            if exact.residual <= tolerance:
+                self.verdict = self._record(exact)
+            return self.verdict is not None
+
+        if method.table.follows or not lists:
+            measure = self._sweep(Request(columns, "residuals", lists))
+            return None if finishes(measure) else measure
+        if method.is_close(history):
+            measure = self._sweep(Request(columns, "residuals"))
+            if finishes(measure):
+                return None
+            return measure._replace(
+                plays_changed=self._sweep(Request(columns, "nothing", True)).plays_changed
+            )
+        judged = method.may_meet(history, tolerance)
+        if judged and finishes(self._sweep(Request(columns, "nothing"))):
+            return None
+        measure = self._sweep(Request(columns, "residuals", True))
+        if (
+            not judged
+            and measure.residual <= tolerance
+            and finishes(self._sweep(Request(columns, "nothing")))
+        ):
+            return None
+        return measure
+
+    def _sweep(self, request: Request) -> _Measure:
+        with self._timing("sweep"):
+            by_share = self._sweepers(Sweeper.sweep, request)
+            for openings in self._values(Values.openings, request.columns):
+                self.openings |= openings
+        largest, squares, changing = np.concatenate([each.totals for each in by_share], axis=1).transpose(
+            2, 0, 1
+        )
+        if not np.isfinite(squares).all():
+            number, name = len(self.history) + 1, self.method.table.name
+            raise HypergammonError(f"sweep {number} of {name} gave values that are not finite.")
+        plays = sum(each.plays for each in by_share) if request.lists and self._has_listed else None
+        self._has_listed |= request.lists
+        cells = index.position_count(self.method.checkers) * len(request.columns)
+        rms = math.sqrt(math.fsum(squares.flat) / cells)
+        return _Measure(float(largest.max()), rms, int(changing.sum(axis=1).max()), plays)
+
+    def _run_passes(self, residual: float) -> int:
+        """Put the corrections in the place of the residuals. Gives the number of passes."""
+        team, passers, mixer = self._team, self._passers, Mixer()
+        scale = 2.0 ** -math.frexp(residual)[1]  # Products of small changes would be too small for float32.
+        number, change = 0, math.inf
+        with self._timing("pass"):
+            passers(Passer.begin)
+            while True:
+                number, folder = number + 1, team.new_folder()
+                is_last = self.method.is_last_pass(number, change, residual)
+                for stage in range(len(stages(self.method.checkers))):
+                    passers(Passer.run_stage, stage, is_last, folder)
+                if is_last:
+                    team.drop_folder(folder)
+                    return number
+                totals = np.concatenate(passers(Passer.record, mixer.slot, mixer.filled, scale, folder))
+                change = totals[:, -1].max() / scale
+                # `fsum` is exact, so it does not matter how the rows are shared out.
+                passers(Passer.mix, mixer.weights([math.fsum(each) for each in totals.T[:-1]]), folder)
+                passers(Passer.fetch_bar_rows, folder)
+                team.drop_folder(folder)
+
+    def _exchange(self, names: Sequence[str]) -> None:
+        with self._timing("exchange"):
+            folder = self._team.new_folder()
+            if self._team.is_split:
+                self._values(Values.send, names, folder)
+            self._values(Values.receive, names, folder)
+            self._team.drop_folder(folder)
+
+    @contextmanager
+    def _timing(self, part: str) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self._seconds[part] += time.perf_counter() - began
+
+    def _record(self, measure: _Measure, passes: int = 0) -> Sweep:
+        number, seconds = len(self.history) + 1, self._seconds
+        headline = self.method.renewed_by(number)[self.method.table.headline]
+        return Sweep(
+            number,
+            measure.residual,
+            measure.rms,
+            measure.changing,
+            self.openings[headline.name],
+            round(sum(seconds.values()), 4),
+            passes=passes,
+            plays_changed=measure.plays_changed,
+            sweep_seconds=round(seconds["sweep"], 4),
+            pass_seconds=round(seconds["pass"], 4),
+            exchange_seconds=round(seconds["exchange"], 4),
+        )

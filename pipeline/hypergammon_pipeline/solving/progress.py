@@ -51,8 +51,8 @@ def bars() -> Iterator[Any]:
 
 
 @contextmanager
-def showing(place: Any, name: str, tolerance: float, every_sweeps: bool = True) -> Iterator[Show]:
-    """Gives a function to call with the history after each sweep."""
+def showing(place: Any, name: str, tolerance: float, is_recorded: bool) -> Iterator[Show]:
+    """Gives a function to call with the history after each sweep. A working table gets fewer lines."""
     bar = place.add_task(name, total=None, state="starting") if place else None
     shown_at = time.monotonic()
 
@@ -64,7 +64,7 @@ def showing(place: Any, name: str, tolerance: float, every_sweeps: bool = True) 
         if place:
             total = None if left is None else len(history) + left + 1
             place.update(bar, completed=len(history), total=total, state=_describe(history, left))
-        elif (every_sweeps and len(history) % _LINE_EVERY_SWEEPS == 0) or (
+        elif (is_recorded and len(history) % _LINE_EVERY_SWEEPS == 0) or (
             time.monotonic() - shown_at > _LINE_EVERY_SECONDS
         ):
             log.info("%s: %s", name, _describe(history, left))

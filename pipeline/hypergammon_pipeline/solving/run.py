@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from hypergammon.model import match
-from hypergammon.model.tables import TABLES, with_needs
 from hypergammon.rules.stakes import Score
 from hypergammon.storage.files import Destination, open_files
 from hypergammon.storage.memory import memory_left
@@ -17,27 +16,11 @@ from hypergammon.storage.zarr import writer
 from hypergammon.storage.zarr.reader import Reader
 from hypergammon_pipeline.config import Config
 from hypergammon_pipeline.planning.plan import Job, refuse_what_cannot_fit
+from hypergammon_pipeline.planning.wanted import money_wanted
 from hypergammon_pipeline.solving.matches import solve_equities, solve_score
-from hypergammon_pipeline.solving.solver import Solver, open_solver
+from hypergammon_pipeline.solving.solver import open_solver
 
 log = logging.getLogger("hypergammon")
-
-
-def _solve_money(solver: Solver) -> None:
-    config, manifest = solver.config, solver.manifest
-    asked = {table.name for table in with_needs(config.money_tables)}
-    for table in TABLES.values():
-        entry = manifest.tables.get(table.name)
-        before = entry.finished.tolerance if entry and entry.finished else None
-        if table.name in asked:
-            tolerance = config.tolerance or table.tolerance
-            solver.solve(table, min(tolerance, before or tolerance))
-        elif (
-            before
-            and not manifest.finished(table.name)
-            and asked.issuperset(need.name for need in table.needs)
-        ):
-            solver.solve(table, before)
 
 
 def run(config: Config, client: Any = None, scores: Sequence[Score] = ()) -> None:
@@ -50,7 +33,7 @@ def run(config: Config, client: Any = None, scores: Sequence[Score] = ()) -> Non
     job = Job.of(config, scores)
     refuse_what_cannot_fit(job, manifest, local=client is None and config.scheduler is None)
     with open_solver(config, client) as solver:
-        _solve_money(solver)
+        solver.solve_all(money_wanted(config, solver.manifest))
         for score in job.scores:
             solve_score(solver, score)
         solver.finish_solving()
@@ -63,9 +46,11 @@ def run_match(config: Config, length: int, keep_tables: bool) -> dict[Score, flo
     scores = match.scores_to(length)
     manifest = writer.inspect(open_files(config.store_location), config.checkers)
     kept = [*scores, *(Score(away, away) for away in range(1, length + 1))] if keep_tables else []
-    refuse_what_cannot_fit(Job(config, [], kept, scores), manifest, local=config.scheduler is None)
+    refuse_what_cannot_fit(
+        Job(config, kept, scores, has_money=False), manifest, local=config.scheduler is None
+    )
     with open_solver(config) as solver:
-        equities = solve_equities(solver, scores)
+        equities = solve_equities(solver, scores, are_named=True)
         for score in kept:
             solve_score(solver, score)
     return equities

@@ -1,184 +1,184 @@
-"""A locked store and a checked cluster, on which tables are solved one after another."""
+"""A locked store and a checked cluster, on which tables are solved."""
 
 from __future__ import annotations
 
 import logging
-import math
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property, partial
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
 
-from hypergammon.errors import DamagedError, HypergammonError, InputError, StoreError
-from hypergammon.model.iteration import ALGORITHM, Method
-from hypergammon.model.tables import TableSpec
+from hypergammon.errors import HypergammonError
 from hypergammon.storage.zarr import writer
-from hypergammon.storage.zarr.chunks import StoredColumn
-from hypergammon.storage.zarr.manifest import Finished, TableEntry
+from hypergammon.storage.zarr.manifest import SCRATCH
 from hypergammon_pipeline.cluster.checks import check_worker
 from hypergammon_pipeline.cluster.connection import connect
-from hypergammon_pipeline.cluster.executor import Executor, Resources
+from hypergammon_pipeline.cluster.executor import Executor, Resources, WorkerLost
 from hypergammon_pipeline.config import Config
-from hypergammon_pipeline.planning.layout import choose_layout
+from hypergammon_pipeline.planning.layout import Layout, Wishes, choose_layout
+from hypergammon_pipeline.planning.wanted import Wanted, method_for
 from hypergammon_pipeline.sizes import format_duration
 from hypergammon_pipeline.solving import progress
 from hypergammon_pipeline.solving.checkpoints import Checkpointer
-from hypergammon_pipeline.solving.driver import Driver
-from hypergammon_pipeline.solving.tasks import Release
+from hypergammon_pipeline.solving.entries import Entries
+from hypergammon_pipeline.solving.job import Ending, News, SolveTable, Swept, TableJob, Tell
+from hypergammon_pipeline.solving.teams import split_over
 
 log = logging.getLogger("hypergammon")
 
+Item = TypeVar("Item")
+
+MOST_AT_ONCE = 64
+"""Tables or scores that a cluster is given side by side."""
+
 
 class Solver:
+    """Its methods may be called from several threads."""
+
     def __init__(self, config: Config, store: writer.Store, client: Any, stack: ExitStack) -> None:
         self.config, self.store, self.manifest = config, store, store.manifest
+        self.is_local = client is None and config.scheduler is None
         self._client, self._stack = client, stack
-        self._checked: set[str] = set()
-        self.bars = stack.enter_context(progress.bars())
+        self._entries = Entries(store, config.repair)
+        self._bars = stack.enter_context(progress.bars())
+        self._executor: Executor | None = None
+        self._connecting = threading.Lock()
 
-    @cached_property
+    @property
     def executor(self) -> Executor:
         """Started only when there is something to solve."""
         config, check = self.config, partial(check_worker, self.store.files)
-        executor = self._stack.enter_context(
-            connect(config.scheduler, config.workers, config.timeout, self._client, check)
-        )
-        self._stack.callback(executor.broadcast, Release())
-        return executor
-
-    @cached_property
-    def _first_resources(self) -> Resources:
-        return self.executor.resources(self.config.memory_bytes)
-
-    @property
-    def resources(self) -> Resources:
-        """A cluster may have grown since the last table. This machine's free memory is only asked once."""
-        first = self._first_resources
-        return first if first.local else self.executor.resources(self.config.memory_bytes)
+        with self._connecting:
+            if self._executor is None:
+                cluster = config.scheduler, config.workers, config.timeout, self._client
+                connection = connect(*cluster, check, config.memory_bytes, config.dashboard)
+                self._executor = self._stack.enter_context(connection)
+        return self._executor
 
     def finish_solving(self) -> None:
         """Let go of the cluster and its memory, and keep the store."""
         self._stack.close()
 
-    def method(self, table: TableSpec) -> Method:
-        return Method(self.config.checkers, table, self.config.extrapolation)
+    def side_by_side(
+        self,
+        items: Sequence[Item],
+        needs: Callable[[Item], Sequence[Item]],
+        work: Callable[[Item], None],
+        most: int,
+    ) -> None:
+        """Do `work` on every item, once it is done on all of those among them that the item `needs`."""
+        if most == 1:  # They are in order. On this thread, Ctrl-C is felt at once.
+            for item in items:
+                work(item)
+            return
+        waiting, running = list(items), dict[Future[None], Item]()
+        with ThreadPoolExecutor(most) as pool:
+            try:
+                while waiting or running:
+                    undone = [*waiting, *running.values()]
+                    ready = [item for item in waiting if not any(need in undone for need in needs(item))]
+                    for item in ready[: most - len(running)]:
+                        waiting.remove(item)
+                        running[pool.submit(work, item)] = item
+                    for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+                        del running[future]
+                        future.result()
+            except BaseException:
+                if self._executor:
+                    self._executor.stop()
+                raise
 
-    def finished_columns(self, table: TableSpec) -> dict[str, StoredColumn]:
-        finished = self.manifest.finished(table.name)
-        assert finished
-        return self.manifest.stored(self.store.files, finished.snapshot.columns)
+    def solve_all(self, wanted: Sequence[Wanted]) -> None:
+        """On a cluster, tables that do not read each other are solved side by side."""
 
-    def _is_whole(self, table: TableSpec) -> bool:
-        """Check every byte of a finished table. Damage is an error unless a repair was asked for."""
-        try:
-            for column in self.finished_columns(table).values() if table.name not in self._checked else ():
-                for _ in column.strips():
-                    pass
-        except DamagedError as error:
-            if not self.config.repair:
-                raise DamagedError(
-                    f"{error} Restore it, or add --repair to solve {table.name} again."
-                ) from None
-            log.warning("%s Solving %s again.", error, table.name)
-            return False
-        self._checked.add(table.name)
-        return True
+        def needs(each: Wanted) -> list[Wanted]:
+            return [other for other in wanted if other.table in each.table.needs]
 
-    def _entry(self, table: TableSpec) -> TableEntry:
-        """The table's entry, or a new one if what is there was solved from other tables or is damaged."""
-        needs = {need.name: self.manifest.finished(need.name) for need in table.needs}
-        sources = {name: finished.sha256 for name, finished in needs.items() if finished}
-        entry = self.manifest.tables.get(table.name)
-        if entry and entry.sources != sources:
-            log.info("%s: the tables that it was solved from have changed, so it starts again", table.name)
-        elif (
-            entry and (not entry.finished or self._is_whole(table)) and (entry.finished or entry.checkpoints)
-        ):
-            return entry
-        entry = self.manifest.tables[table.name] = TableEntry(ALGORITHM, self.config.extrapolation, sources)
-        self.store.publish()
-        return entry
+        if not self.is_local and not all(each.is_solved(self.manifest) for each in wanted):
+            _ = self.executor  # On this thread, so that Ctrl-C can stop the wait for it.
+        self.side_by_side(wanted, needs, self._solve, 1 if self.is_local else MOST_AT_ONCE)
 
-    def _check_settings(self, name: str, entry: TableEntry) -> None:
-        if entry.algorithm != ALGORITHM:
-            raise StoreError(
-                f"{name} in {self.store.files.name} was begun by algorithm version {entry.algorithm}, and "
-                f"this release has version {ALGORITHM}. Upgrade hypergammon, or choose another --store."
-            )
-        if entry.extrapolation != self.config.extrapolation:
-            begun, advice = ("with", "Leave out") if entry.extrapolation else ("without", "Add")
-            raise InputError(
-                f"{name} in {self.store.files.name} was begun {begun} extrapolation. "
-                f"{advice} --no-extrapolation to go on with it, or choose another --store."
-            )
-
-    def solve(self, table: TableSpec, tolerance: float | None = None) -> Finished:
-        """Bring `table`, whose needs are finished, to the tolerance: by default the config's or its own."""
-        tolerance = tolerance or self.config.tolerance or table.tolerance
-        entry = self._entry(table)
-        if entry.finished and entry.finished.tolerance <= tolerance:
-            log.info("%s: already solved to %g", table.name, entry.finished.tolerance)
-            return entry.finished
-        self._check_settings(table.name, entry)
-        method = self.method(table)
-        layout = choose_layout(method, self.resources, self.config.bands)
-        where = "in memory" if layout.in_memory else "through the store"
-        log.info("%s: %d bands, %s", table.name, layout.bands, where)
-        driver = Driver(self.executor, self.store.files.url, method, layout)
-        try:
-            self._converge(
-                driver, Checkpointer(self.store, driver, entry, self.config.checkpoint_seconds), tolerance
-            )
-        finally:
-            with suppress(StoreError):
-                driver.release()
-        self.executor.broadcast(Release())
-        assert entry.finished
-        self._checked.add(table.name)
-        seconds = format_duration(sum(sweep.seconds for sweep in entry.history))
-        log.info(
-            "%s: converged after %d sweeps (%s), sha256 %s",
-            table.name,
-            len(entry.history),
-            seconds,
-            entry.finished.sha256,
-        )
-        return entry.finished
-
-    def _converge(self, driver: Driver, checkpointer: Checkpointer, tolerance: float) -> None:
-        table = driver.method.table
+    def _solve(self, wanted: Wanted) -> None:
+        """Bring a table, whose needs are finished, to its tolerance."""
+        table, config, name = wanted.table, self.config, wanted.table.name
+        method = method_for(wanted, config, self.manifest)
+        entry = self._entries.entry(method)
+        if entry.finished and entry.finished.tolerance <= wanted.tolerance:
+            log.info("%s: already solved to %g", name, entry.finished.tolerance)
+            return
+        self._entries.check_algorithm(name, entry)
         finished = {
-            name: column for need in table.needs for name, column in self.finished_columns(need).items()
+            key: each for need in table.needs for key, each in self._entries.finished_columns(need).items()
         }
-        driver.load_sources(finished)
-        if not checkpointer.resume():
-            driver.start(finished)
-        # A solve that has already gone past the tolerance cannot stop where a fresh one would. It records
-        # the tolerance at which a fresh one stops where it does, so the digest can still be reproduced.
-        passed = range(len(driver.history) + driver.extrapolated)
-        reached = min((driver.method.residual(driver.history[:count]) for count in passed), default=math.inf)
-        if reached <= tolerance:
-            tolerance = math.nextafter(reached, 0)
-            log.info("%s: already past that tolerance, so it is finished at %.3g", table.name, tolerance)
+        limits = wanted.tolerance, config.max_sweeps
+        job = TableJob(self.store.files.url, method, finished, *limits, "", True, config.checkpoint_seconds)
+        checkpointer = Checkpointer(self.store, name, entry)
+        if entry.finished:  # A looser solve is there, and stays readable until the last moment.
+            ending = self.carry_out(replace(job, result_folder=None), name, checkpointer.hear)
+            job = replace(job, tolerance=ending.tolerance)
+            checkpointer.withdraw_finished()
+        for column in table.names:
+            self.store.clear(column)
+        ending = self.carry_out(job, name, checkpointer.hear)
+        if ending.tolerance < wanted.tolerance:
+            log.info("%s: already past that tolerance, so it is finished at %.3g", name, ending.tolerance)
+        checkpointer.finish(ending)
+        self._entries.whole.add(name)
+        log.info("%s: converged after %s, sha256 %s", name, _effort(ending), ending.sha256)
 
-        with progress.showing(self.bars, table.name, tolerance) as show:
+    def carry_out(
+        self, job: TableJob, label: str, hear: Tell = lambda news: None, resources: Resources | None = None
+    ) -> Ending:
+        """Run a job until its table has converged, with all of a worker or with `resources`."""
+        with progress.showing(self._bars, label, job.tolerance, job.is_recorded) as show:
 
-            def between_sweeps() -> None:
-                show(driver.history)
-                self.store.report(table.name, driver.history)
-                checkpointer.checkpoint_if_due()
+            def tell(news: News) -> None:
+                hear(news)
+                if isinstance(news, Swept):
+                    show(news.history)
 
-            if not driver.converge(tolerance, self.config.max_sweeps, between_sweeps):
-                checkpointer.checkpoint()
-                raise unconverged(table.name, driver, tolerance, "The checkpoint is kept: run again with")
-            checkpointer.finish(tolerance)
+            ending = None
+            while ending is None:
+                with suppress(WorkerLost):  # The executor counts these, and gives up on too many.
+                    ending = self._attempt(job, tell, resources or self.executor.resources())
+        if not ending.converged:
+            kept = "The checkpoint is kept" if job.is_recorded else "The scores so far are kept"
+            raise HypergammonError(
+                f"{label} has not converged after {len(ending.history)} sweeps: the residual is "
+                f"{ending.history[-1].residual:.2g}, and the tolerance {ending.tolerance:g}. "
+                f"{kept}: run again with a higher --max-sweeps."
+            )
+        return ending
+
+    def _attempt(self, job: TableJob, tell: Tell, resources: Resources) -> Ending:
+        wishes = Wishes(self.config.bands, self.config.split)
+        layout = choose_layout(job.method, resources, wishes)
+        # A laptop's temporary folder is often small, or in memory, so its working files go with the store.
+        folder = self.store.files.local_path(SCRATCH) if resources.local else None
+        if layout.shares == 1:
+            _announce(job, layout)
+            return self.executor.run(SolveTable(job, layout, folder), layout.memory, tell)
+        with self.executor.crew(layout.shares) as crew:
+            layout = choose_layout(
+                job.method, replace(resources, workers=crew.size), replace(wishes, split=crew.size)
+            )
+            _announce(job, layout)
+            with split_over(crew, self.store.files, partial(job.share, layout, folder)) as team:
+                return job.carry_out(team, tell)
 
 
-def unconverged(name: str, driver: Driver, tolerance: float, advice: str) -> HypergammonError:
-    return HypergammonError(
-        f"{name} has not converged after {len(driver.history)} sweeps: the residual is "
-        f"{driver.history[-1].residual:.2g}, and the tolerance {tolerance:g}. {advice} a higher --max-sweeps."
-    )
+def _announce(job: TableJob, layout: Layout) -> None:
+    if job.is_recorded:
+        log.info("%s: %s, %s", job.method.table.name, job.method.name, layout.describe())
+
+
+def _effort(ending: Ending) -> str:
+    passes, seconds = (sum(getattr(sweep, key) for sweep in ending.history) for key in ("passes", "seconds"))
+    and_passes = f" and {passes} passes" if passes else ""
+    return f"{len(ending.history)} sweeps{and_passes} ({format_duration(seconds)})"
 
 
 @contextmanager

@@ -1,161 +1,98 @@
-"""How long a solve will take, from a timed sample of its own tasks on this machine.
+"""How long a table's kernels will take, from a timed sample of a sweep on this machine.
 
-A task's time hardly depends on the values in the table, so the sample reads one made-up band over and
-over, and needs no store. The number of sweeps is taken from solves that have been run.
+A sweep's time hardly depends on the values in the table, so the sample is one share of a table of zeros.
+Passes, and larger games, are scaled from it by the ratios in docs/performance.md.
 """
 
 from __future__ import annotations
 
-import math
+import statistics
 import tempfile
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import psutil
-
-from hypergammon.kernels.band import Band, release_workspaces, slot_bytes
-from hypergammon.kernels.schedule import HELPER_COST, fewest_slots, schedule
+from hypergammon.kernels import bands
 from hypergammon.model import index
-from hypergammon.model.iteration import SINGLE_PRECISION_UNTIL, Method
-from hypergammon.model.tables import Values
-from hypergammon.storage.files import open_files
-from hypergammon_pipeline.cluster.executor import Executor, Resources, Task
-from hypergammon_pipeline.planning.layout import column_bytes
+from hypergammon.model.iteration import ORDERED, Method
+from hypergammon.model.stages import stages
+from hypergammon.model.tables import CUBELESS
+from hypergammon.storage.zarr.chunks import chunks_across
+from hypergammon_pipeline.cluster.executor import Resources
+from hypergammon_pipeline.planning.effort import Effort
+from hypergammon_pipeline.planning.layout import Wishes, choose_layout
+from hypergammon_pipeline.planning.memory import Part, part_bytes
+from hypergammon_pipeline.planning.ownership import Ownership
 from hypergammon_pipeline.planning.plan import TablePlan
-from hypergammon_pipeline.solving.tasks import ListPlays, SweepBand
-from hypergammon_pipeline.solving.tiles import Scratch, TileStore
+from hypergammon_pipeline.shares.share import Share
+from hypergammon_pipeline.shares.sweeper import Request, Sweeper
 
-_SWEEPS_PER_DECADE = {1: 3.8, 2: 3.7, 3: 7.4, 4: 7.1, 5: 7.5}
-"""Of the accelerated cubeless solve. That for five checkers is a guess from three and four."""
-_PLAIN, _ALTERNATING, _CUT_SHORT_BY_PASSES = 2.6, 1.3, 0.6
+DISK_BYTES_A_SECOND = 3e9
+"""For streamed parts: an SSD, or the system's cache of one."""
 
-_BETWEEN_SWEEPS = 1.08
-"""Extrapolations and checkpoints, over the sweeps themselves."""
-_SAVE_SECONDS_PER_BYTE = 3e-9
-_SAMPLE_BYTES = 64 << 20
-_SAMPLE_SECONDS, _MOST_RUNS = 2.0, 10
-_SAMPLE_WIDTH = {5: 24}
-
-
-def expected_sweeps(method: Method, tolerance: float) -> int:
-    table, per_decade = method.table, _SWEEPS_PER_DECADE[method.checkers]
-    per_decade *= _PLAIN if not method.accelerated else _ALTERNATING if table.alternating else 1
-    per_decade *= _CUT_SHORT_BY_PASSES if all(column.double for column in table.columns) else 1
-    return math.ceil(per_decade * -math.log10(tolerance))
+_LARGEST_SAMPLE = 3
+_SAMPLE_RUNS = 7
+_SWEEP = {4: 2.5, 5: 3.5}
+_PASS = {4: 0.75, 5: 0.9}
+"""A position's cost against one in the sample. Those for five checkers are guesses."""
+_SAMPLE_PASS = 0.6
+_LISTING, _FOLLOWING, _LISTING_TIES = 1.45, 0.8, 14.0
+"""The same for a sweep that lists its plays, for a column that follows plays, and for listing those."""
+_STAGE_SECONDS, _SPLIT_STAGE_SECONDS = 3e-4, 5e-3
 
 
-@dataclass(frozen=True)
-class _Repeated:
-    """A column whose every band is the same made-up one."""
+class _Bench:
+    """Stands in for a worker."""
 
-    row_edges: tuple[int, ...]
-    column_edges: tuple[int, ...]
-    tiles: TileStore
-    key: str
-    width: int
+    def __init__(self, cleanup: ExitStack) -> None:
+        self.folder, self.cleanup, self.kept = Path(tempfile.gettempdir()), cleanup, dict[str, Any]()
 
-    def tile(self, row: int, column: int) -> Values:
-        start, stop = self.column_edges[column : column + 2]
-        return self.tiles.tile(self.key, row, self.width)[:, : stop - start]
+    def tell(self, message: Any) -> None:
+        pass
 
-
-def _work(checkers: int, start: int, stop: int, slots: int) -> float:
-    return stop - start + HELPER_COST * (len(schedule(checkers, start, stop, slots)) - (stop - start))
-
-
-def _timed(executor: Executor, tasks: Sequence[Task[Any]]) -> float:
-    """The usual time of `tasks` side by side, from a few seconds of runs after one that compiles."""
-    times: list[float] = []
-    while len(times) < 2 or (sum(times[1:]) < _SAMPLE_SECONDS and len(times) <= _MOST_RUNS):
-        began = time.perf_counter()
-        executor.map(tasks, len(tasks))
-        times.append(time.perf_counter() - began)
-    return float(np.median(times[1:]))
-
-
-def _task_seconds(
-    executor: Executor, plan: TablePlan, dtype: Any, room: Resources, resources: Resources
-) -> tuple[float, float]:
-    """The time to list any plays, and that of a sweep without its traffic.
-
-    Both are from as many real tasks at once as this machine can run.
-    """
-    layout, table, checkers = plan.layout, plan.method.table, plan.method.checkers
-    n, columns, spans = index.side_count(checkers), table.renewed_by(1), list(pairwise(layout.column_edges))
-    wave = layout.waves[len(layout.waves) // 2]
-    bands = wave[len(wave) // 2 - min(len(wave), room.threads, layout.threads) // 2 :]
-    bands = bands[: min(room.threads, layout.threads)]
-    slot = slot_bytes(checkers, len(columns) if table.follows else 0)
-    slots = max(fewest_slots(checkers), min(layout.slots, room.memory // 3 // len(bands) // slot))
-
-    tiles = TileStore(None, layout.row_edges)
-    scratch = Scratch(tiles, layout.column_edges)
-
-    def made_up(width: int) -> _Repeated:
-        (key,) = scratch.fresh([0]).keys[:1]
-        tiles.put(key, np.random.default_rng(0).random((n, width), dtype))
-        return _Repeated(layout.row_edges, layout.column_edges, tiles, key, width)
-
-    reads = dict.fromkeys(table.reads(columns), made_up(max(stop - start for start, stop in spans)))
-    tasks, listings, plays = [], [], scratch.fresh() if table.follows else None
-    for band in bands:
-        start, stop = spans[band]
-        work = Band(checkers, start, min(stop, start + _SAMPLE_WIDTH.get(checkers, n)), slots, dtype)
-        old = dict.fromkeys((column.name for column in columns), made_up(work.stop - start))
-        new = {name: scratch.fresh() for name in old}
-        tasks.append(SweepBand(work, band, columns, reads, old, new, table.follows, plays))
-        if table.follows and plays:
-            listings.append(ListPlays(work, band, table.follows, reads, plays))
-    listing, sweep = _timed(executor, listings), _timed(executor, tasks)
-    scratch.keep_only([])
-    release_workspaces()
-
-    sampled = max(_work(checkers, task.work.start, task.work.stop, slots) for task in tasks)
-    at_once, total = resources.workers * layout.threads, 0.0
-    for each in layout.waves:
-        works = [_work(checkers, *spans[band], layout.slots) for band in each[:: math.ceil(len(each) / 4)]]
-        total += math.ceil(len(each) / at_once) * sum(works) / len(works)
-    return listing * total / sampled, sweep * total / sampled
+    def pulse(self) -> None:
+        pass
 
 
 @cache
-def _disk_seconds_per_byte(folder: Path) -> tuple[float, float, float]:
-    """To read a tile, to write one, and to make written bytes durable."""
-    with tempfile.TemporaryDirectory(prefix=".hypergammon-plan-", dir=folder) as scratch:
-        band = np.ones((8, _SAMPLE_BYTES // 64))
-        tiles, times = TileStore(scratch, tuple(range(9))), [time.perf_counter()]
-        tiles.put("sample", band)
-        times.append(time.perf_counter())
-        read_back = [tiles.tile("sample", row, band.shape[1]) for row in range(8)]
-        times.append(time.perf_counter())
-        open_files(scratch).write("durable", *(tile.data for tile in read_back), durable=True)
-        times.append(time.perf_counter())
-    write, read, durable = np.diff(times) / _SAMPLE_BYTES
-    return read, write, durable
+def _cell_seconds(checkers: int) -> float:
+    """For one cell of an exact sweep, on one thread."""
+    method, shares = Method(checkers, CUBELESS), chunks_across(checkers)
+    layout = choose_layout(method, Resources(shares, 1, 1 << 40, local=False), Wishes(split=shares))
+    with ExitStack() as cleanup:
+        bench, times = _Bench(cleanup), []
+        share = Share(method, layout, shares // 2, str(bench.folder), None, bench)
+        for _ in range(_SAMPLE_RUNS):
+            began = time.perf_counter()
+            share.role(Sweeper).sweep(Request(CUBELESS.columns, "nothing"))
+            times.append(time.perf_counter() - began)
+        return statistics.median(times) / (bands.cost(checkers, share.sides) * share.n)
 
 
-def table_seconds(
-    executor: Executor, plan: TablePlan, tolerance: float, room: Resources, resources: Resources, folder: Path
-) -> float:
-    """The time to solve a table on `resources`, if each of their cores is like one of this machine's."""
-    method = plan.method
-    read, write, durable = _disk_seconds_per_byte(folder)
-    sweeps = expected_sweeps(method, tolerance)
-    single = method.precision([]) is np.float32
-    coarse = expected_sweeps(method, max(tolerance, SINGLE_PRECISION_UNTIL)) if single else 0
-    seconds = 0.0
-    for dtype, count in ((np.float32, coarse), (np.float64, sweeps - coarse)):
-        if count:
-            bytes_read, written = (size * np.dtype(dtype).itemsize / 8 for size in plan.traffic)
-            traffic = (bytes_read * read + written * write) / (resources.workers * plan.layout.threads)
-            listing, sweep = _task_seconds(executor, plan, dtype, room, resources)
-            reaches_disk = resources.local and written > psutil.virtual_memory().total / 10
-            seconds += listing + count * max(sweep + traffic, written * durable * reaches_disk)
-    stored = len(method.table.columns) * column_bytes(method.checkers)
-    return seconds * _BETWEEN_SWEEPS + stored * (durable / resources.workers + _SAVE_SECONDS_PER_BYTE)
+def working_seconds(plan: TablePlan, effort: Effort) -> float:
+    """Without waiting for the store, if each core is like one of this machine's."""
+    method, layout, checkers, table = plan.method, plan.layout, plan.method.checkers, plan.method.table
+    cell, n = _cell_seconds(min(checkers, _LARGEST_SAMPLE)), index.side_count(checkers)
+    ownership = Ownership(checkers, layout.shares)
+    costs = [bands.cost(checkers, band) for band in bands.cut(checkers, ownership.sides(0), layout.bands)]
+    sweep = cell * _SWEEP.get(checkers, 1) * n * max(sum(costs) / layout.threads, *costs)
+    per_column = _FOLLOWING if table.follows else _LISTING if method.name == ORDERED else 1
+    seconds = sweep * (
+        per_column * len(method.renewed_by(1)) * effort.sweeps + _LISTING_TIES * bool(table.follows)
+    )
+
+    positions = (
+        index.position_count(checkers) * len(table.columns) * len(ownership.owned(0)) / len(ownership.strips)
+    )
+    stage = _SPLIT_STAGE_SECONDS if layout.shares > 1 else _STAGE_SECONDS
+    one_pass = cell * _PASS.get(checkers, _SAMPLE_PASS) * positions / layout.threads + stage * len(
+        stages(checkers)
+    )
+    streamed = {part: size for part, size in part_bytes(method, ownership).items() if part in layout.streamed}
+    in_a_pass = sum(
+        size for part, size in streamed.items() if part not in (Part.TIES, Part.ROWS, Part.COLUMNS)
+    )
+    on_disk = 2 * sum(streamed.values()) * effort.sweeps + in_a_pass * effort.passes
+    return seconds + one_pass * effort.passes + on_disk / DISK_BYTES_A_SECOND / min(layout.threads, 2)

@@ -18,7 +18,7 @@ import numpy as np
 from hypergammon.errors import InputError
 from hypergammon.facts.reach import check_size
 from hypergammon.kernels.extremes import GAIN, GAP, LOSS, extremes
-from hypergammon.kernels.steps import steps
+from hypergammon.kernels.moves import single_moves
 from hypergammon.model import index
 from hypergammon.model.tables import TIE
 from hypergammon.probe.evaluation import RankedPlay
@@ -78,7 +78,7 @@ def position_extremes(column: StoredColumn) -> Iterator[tuple[int, Floats]]:
     edges, on_bar = column.edges, index.first_on_bar(column.checkers)
     edge, n, chunks = edges[1], edges[-1], range(len(edges) - 1)
     bar_rows = np.block([[column.tile(row, at) for at in chunks] for row in chunks[on_bar // edge :]])
-    moves = steps(column.checkers)
+    moves = single_moves(column.checkers)
 
     def against(opponent: int, row: Floats, before: Floats) -> tuple[int, Floats]:
         found = np.empty((3, n))

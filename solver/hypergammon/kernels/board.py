@@ -16,7 +16,7 @@ NO_POINT = -2
 
 
 class Board(NamedTuple):
-    step: NDArray[np.uint32]
+    move: NDArray[np.uint32]
     """[side, die − 1, checker]: the side after that move, or n where the bar or bearing off forbids it."""
     hit: NDArray[np.int32]
     """[side, checker]: the side once that blot is hit; BLOCK if it is no blot; NO_POINT if off the board."""
@@ -53,13 +53,13 @@ def hits(checkers: int) -> NDArray[np.int32]:
 def board(checkers: int) -> Board:
     points = index.sides(checkers).astype(np.int64)
     n, highest = len(points), points[:, 0]
-    step = np.empty((n, 6, checkers), np.uint32)
+    move = np.empty((n, 6, checkers), np.uint32)
     for checker, start in enumerate(points.T):
         free = (start != OFF) & ((highest != BAR) | (start == BAR))
         for die in range(1, 7):
             bears_off = (highest <= HOME) & ((start == die) | (start == highest))
             after = _relocated(points, checker, np.maximum(start - die, OFF))
-            step[:, die - 1, checker] = np.where(free & ((start > die) | bears_off), after, n)
+            move[:, die - 1, checker] = np.where(free & ((start > die) | bears_off), after, n)
     alone = np.array([np.flatnonzero((points == point).sum(axis=1) == 1) for point in range(BAR)], np.uint32)
     sides = index.sides(checkers)
-    return Board(step, hits(checkers), alone, sides, sides[:, -1].copy(), *index.point_masks(checkers))
+    return Board(move, hits(checkers), alone, sides, sides[:, -1].copy(), *index.point_masks(checkers))

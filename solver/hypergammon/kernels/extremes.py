@@ -17,7 +17,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from hypergammon.kernels.steps import Steps
+from hypergammon.kernels.moves import Moves
 
 Floats = NDArray[np.float64]
 
@@ -31,13 +31,13 @@ def _larger(a: float, b: float) -> float:
 
 
 @njit(cache=True, nogil=True)
-def extremes(steps: Steps, opponent: int, row: Floats, bar_rows: Floats, before: Floats, out: Floats) -> None:
+def extremes(moves: Moves, opponent: int, row: Floats, bar_rows: Floats, before: Floats, out: Floats) -> None:
     """Fill out[GAIN, LOSS or GAP, mover] with the largest over all rolls; −∞ if there is no roll to make.
 
     `row` is the table's row for `opponent`, `before` its column, and `bar_rows` the table's last rows:
     those of the sides with a checker on the bar.
     """
-    step, end, landed, points, own, facing = steps
+    move, end, landed, points, own, facing = moves
     n, checkers = points.shape
     first_on_bar = n - len(bar_rows)
     one = np.full((n + 1, 12), -np.inf)
@@ -68,7 +68,7 @@ def extremes(steps: Steps, opponent: int, row: Floats, bar_rows: Floats, before:
                         for checker in range(checkers):
                             left = landed[other, end[side, die, checker]]
                             if left >= 0 and points[side, checker] <= boards[board, 2]:
-                                moved = step[side, die, checker]
+                                moved = move[side, die, checker]
                                 boards[count, 0], boards[count, 1] = moved, left
                                 boards[count, 2] = points[side, checker]
                                 count += 1
@@ -86,14 +86,14 @@ def extremes(steps: Steps, opponent: int, row: Floats, bar_rows: Floats, before:
             for lane in range(12):
                 two[die, lane] = -np.inf
             for checker in range(checkers):
-                moved = step[mover, die, checker]
+                moved = move[mover, die, checker]
                 for lane in range(12):
                     two[die, lane] = _larger(two[die, lane], one[moved, lane])
             for sign in range(2):
                 lane, stop = 2 * die + sign, row[mover] if sign else -row[mover]
                 a = b = c = d = -np.inf
                 for checker in range(checkers):
-                    moved = step[mover, die, checker]
+                    moved = move[mover, die, checker]
                     a, b = _larger(a, run[moved, 0, lane]), _larger(b, run[moved, 1, lane])
                     c, d = _larger(c, run[moved, 2, lane]), _larger(d, run[moved, 3, lane])
                 one[mover, lane] = a

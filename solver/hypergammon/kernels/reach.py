@@ -14,7 +14,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from hypergammon.kernels.steps import Steps
+from hypergammon.kernels.moves import Moves
 
 _GROUP = 0b111111
 _EVERY_GROUP = 0b000001_000001_000001_000001_000001
@@ -22,13 +22,13 @@ _EVERY_GROUP = 0b000001_000001_000001_000001_000001
 
 @njit(cache=True, nogil=True)
 def advance(
-    steps: Steps, rolls: NDArray[np.uint8], source: int, mark: int, doubles: bool, on_bar: int
+    moves: Moves, rolls: NDArray[np.uint8], source: int, mark: int, doubles: bool, on_bar: int
 ) -> None:
     """Wherever rolls[mover, opponent] is 0, write `mark` if a play from a cell marked `source` leads there.
 
     `on_bar` is the rank of the first side with a checker on the bar.
     """
-    step, end, landed, points, _, _ = steps
+    move, end, landed, points, _, _ = moves
     n, checkers = points.shape
     # Only a hit leaves the opponent's own row, and that puts it on the bar: the other sides share row 0.
     waiting = np.zeros((n - on_bar + 1, n), np.uint32)
@@ -57,7 +57,7 @@ def advance(
                     for checker in range(checkers):
                         if (free >> end[mover, die, checker]) & 1:
                             for second in range(6):
-                                then[die] |= (ends[step[mover, die, checker], second] & free != 0) << second
+                                then[die] |= (ends[move[mover, die, checker], second] & free != 0) << second
                 for high in range(6):
                     for low in range(high):
                         if not (then[high] >> low | then[low] >> high) & 1:
@@ -71,7 +71,7 @@ def advance(
                 later = (now >> 12 << 6) | (_GROUP ^ 1 << die if fresh else 0)
                 stays |= bool(now > _GROUP) and not ends[mover, die] & free
                 for checker in range(checkers):
-                    other, moved = landed[opponent, end[mover, die, checker]], step[mover, die, checker]
+                    other, moved = landed[opponent, end[mover, die, checker]], move[mover, die, checker]
                     if other >= 0:
                         waiting[max(other - on_bar + 1, 0), moved] |= later
                         if now & (_GROUP << 6 | _GROUP) and not rolls[other, moved]:

@@ -1,25 +1,29 @@
-"""The sweep: the best play of every roll, found one die at a time without listing any play.
+"""The sweep: the best play of every roll, found one die at a time without trying each play.
 
-Fix the opponent's side, and let m run over the mover's. With step(d, m, c) the side after checker c plays
+Fix the opponent's side, and let m run over the mover's. With move(d, m, c) the side after checker c plays
 die d, and stop[m] the value of ending the turn on m:
 
-    one[d][m]     = max over c of stop[step(d, m, c)]         the best play of one d
-    two[d, e][m]  = max over c of one[e][step(d, m, c)]       a d, then an e
-    three[d][m]   = max over c of two[d, d][step(d, m, c)]
-    four[d][m]    = max over c of three[d][step(d, m, c)]
+    one[d][m]     = max over c of stop[move(d, m, c)]         the best play of one d
+    two[d, e][m]  = max over c of one[e][move(d, m, c)]       a d, then an e
+    three[d][m]   = max over c of two[d, d][move(d, m, c)]
+    four[d][m]    = max over c of three[d][move(d, m, c)]
 
 A mixed roll is worth the larger of two[d, e] and two[e, d], and a double four[d]. What cannot be played is
-−∞, and the roll then falls back to fewer dice. A move lowers the side's rank, so one pass over m does it
-all. Each m keeps a cell of 20 partial values, laid out so that a move is two vector loads:
+worth UNPLAYABLE, and the roll then falls back to fewer dice. A move lowers the side's rank, so one run over
+m does it all. Each m keeps a cell of 20 partial values, laid out so that a move is two vector loads:
 
     for each d: two[d, d], three[d];   then one[1] .. one[6], stop, unused
 
 A move onto an opposing checker lands in a cell that is not a legal position. Those cells are filled first:
-with −∞ for a block, and for a blot with the same cell of the opponent's side once that blot is on the bar.
-So blocks and hits need no branch.
+with UNPLAYABLE for a block, and for a blot with the same cell of the opponent's hit side. So blocks and hits
+need no branch.
+
+To list the best plays, each leaf carries its play's code (see `play_list.py`) in its lowest bits, and `max`
+takes the code along. The values of such a sweep are only good to those bits.
 
 numba has no vector types, so `_emit_cell` writes the lines above as LLVM vector code, which compiles to
 whatever the processor has. Nothing is reassociated or fused: every processor gives the same bits.
+`plain_cell.py` says the same in plain Python, and docs/kernel.md works through one position.
 """
 
 from __future__ import annotations
@@ -34,6 +38,7 @@ from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 # The cache would not notice a change in another file, so the kernel takes no constant from one.
 CELL = 20
@@ -41,18 +46,21 @@ STOP = 6
 HEAD = 12
 ROLLS = 21
 _BLOCK, _BAR = -1, 25
-_AHEAD, _ROWS_AHEAD = 12, 4
-"""How early to ask for scattered cells, and for the rows of a band, which the processor would not foresee."""
+UNPLAYABLE = -1e300
+"""Not −∞, which a code in its lowest bits would turn into NaN."""
+_PLAYABLE = -1e200
+_AHEAD = 12
+"""How early to ask for scattered cells, which the processor would not foresee."""
 
-HELPER, QUICK, CAREFUL = range(3)
+PARTIAL, QUICK, CAREFUL = range(3)
 """What to make of a cell: only its partial values; also its mean; or its mean with the fallbacks."""
 
 _MIXED = [(high, low) for low, high in combinations(range(6), 2)]
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I16, _I32, _I64, _F64 = ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
 
 class _Row:
-    """Emits vector code on one side's cells."""
+    """Emits vector code on one array, such as a side's cells."""
 
     def __init__(self, context: Any, builder: Any, kind: Any, row: Any) -> None:
         self.builder, self.cells = builder, _data(context, builder, kind, row)
@@ -64,10 +72,10 @@ class _Row:
 
     def load(self, at: Any, offset: int, count: int) -> Any:
         vector = ir.VectorType(self.element, count)
-        return self.builder.load(self._pointer(at, offset, vector), align=4, typ=vector)
+        return self.builder.load(self._pointer(at, offset, vector), align=2, typ=vector)
 
     def store(self, at: Any, offset: int, vector: Any) -> None:
-        self.builder.store(vector, self._pointer(at, offset, vector.type), align=4)
+        self.builder.store(vector, self._pointer(at, offset, vector.type), align=2)
 
     def vector(self, scalars: Sequence[Any]) -> Any:
         vector = ir.VectorType(self.element, len(scalars))(ir.Undefined)
@@ -87,24 +95,23 @@ class _Row:
     def first_playable(self, *choices: Any) -> Any:
         result = choices[-1]
         for choice in reversed(choices[:-1]):
-            playable = self.builder.fcmp_ordered(">", choice, self.element(-np.inf))
+            playable = self.builder.fcmp_ordered(">", choice, self.element(_PLAYABLE))
             result = self.builder.select(playable, choice, result)
         return result
 
 
-def _emit_cell(v: _Row, steps: list[list[Any]], at: Any, stop: Any, mode: int) -> list[Any]:
-    """Fill the cell `at`, and unless it is a helper's, give the best of the 15 mixed rolls and 6 doubles."""
-    pair = 4 if v.element == ir.FloatType() else 2  # One 16-byte load, whatever else it brings.
+def _emit_cell(v: _Row, moves: list[list[Any]], at: Any, stop: Any, mode: int) -> list[Any]:
+    """Fill the cell `at`, and unless `mode` is PARTIAL, give the best of the 15 mixed rolls and 6 doubles."""
     # heads[d] is two[d, 1] .. two[d, 6], one[d]. chains[d] is three[d], four[d].
-    heads = [v.best([v.load(to, HEAD, 8) for to in steps[d]]) for d in range(6)]
-    chains = [v.best([v.load(to, 2 * d, pair) for to in steps[d]]) for d in range(6)]
+    heads = [v.best([v.load(to, HEAD, 8) for to in moves[d]]) for d in range(6)]
+    chains = [v.best([v.load(to, 2 * d, 2) for to in moves[d]]) for d in range(6)]
     one = [v.lane(heads[d], STOP) for d in range(6)]
     two = [v.lane(heads[d], d) for d in range(6)]
     three = [v.lane(chains[d], 0) for d in range(6)]
     v.store(at, HEAD, v.vector([*one, stop, stop]))
     for d in range(6):
         v.store(at, 2 * d, v.vector([two[d], three[d]]))
-    if mode == HELPER:
+    if mode == PARTIAL:
         return []
 
     rolls = []
@@ -122,7 +129,7 @@ def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def _cell(_: Any, row: Any, step: Any, checkers: Any, m: Any, stop: Any, mode: Any) -> Any:
+def _cell(_: Any, row: Any, move: Any, checkers: Any, m: Any, stop: Any, mode: Any) -> Any:
     """Sweep cell `m` of `row`, and give the value of each roll."""
     if not isinstance(mode, types.IntegerLiteral):
         return None
@@ -130,25 +137,72 @@ def _cell(_: Any, row: Any, step: Any, checkers: Any, m: Any, stop: Any, mode: A
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         v, mover = _Row(context, builder, row, arguments[0]), arguments[3]
-        moves = builder.gep(
-            _data(context, builder, step, arguments[1]), [builder.mul(mover, _I64(6 * count))]
+        first = builder.gep(
+            _data(context, builder, move, arguments[1]), [builder.mul(mover, _I64(6 * count))]
         )
-        ends = [builder.zext(builder.load(builder.gep(moves, [_I64(i)])), _I64) for i in range(6 * count)]
-        steps = [ends[d * count : (d + 1) * count] for d in range(6)]
-        best = _emit_cell(v, steps, builder.mul(mover, _I64(CELL)), arguments[4], mode.literal_value)
+        ends = [builder.zext(builder.load(builder.gep(first, [_I64(i)])), _I64) for i in range(6 * count)]
+        moves = [ends[d * count : (d + 1) * count] for d in range(6)]
+        best = _emit_cell(v, moves, builder.mul(mover, _I64(CELL)), arguments[4], mode.literal_value)
         return context.make_tuple(builder, rolls, best) if best else context.get_constant_null(rolls)
 
-    return rolls(row, step, checkers, types.int64, stop, mode), emit
+    return rolls(row, move, checkers, types.int64, stop, mode), emit
+
+
+def _splat(builder: Any, scalar: Any, lanes: int) -> Any:
+    one = builder.insert_element(ir.VectorType(scalar.type, lanes)(ir.Undefined), scalar, _I32(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(_I32, lanes)([0] * lanes))
 
 
 @intrinsic
-def _copy_cell(_: Any, source: Any, source_m: Any, target: Any, target_m: Any) -> Any:
+def _copy_cell(_: Any, source: Any, source_m: Any, target: Any, target_m: Any, behind: Any, hit: Any) -> Any:
+    """Copy a cell. In each code, the bits `behind` move up one place to make room for the bit `hit`."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         reader, writer = (_Row(context, builder, source, arguments[i]) for i in (0, 2))
         cell = reader.load(builder.mul(arguments[1], _I64(CELL)), 0, CELL)
-        writer.store(builder.mul(arguments[3], _I64(CELL)), 0, cell)
+        bits = builder.bitcast(cell, ir.VectorType(_I64, CELL))
+        bits = builder.add(bits, builder.and_(bits, _splat(builder, arguments[4], CELL)))
+        bits = builder.add(bits, _splat(builder, arguments[5], CELL))
+        writer.store(builder.mul(arguments[3], _I64(CELL)), 0, builder.bitcast(bits, cell.type))
 
-    return types.void(source, types.int64, target, types.int64), emit
+    return types.void(source, types.int64, target, types.int64, types.int64, types.int64), emit
+
+
+@intrinsic
+def _write_record(_: Any, plays: Any, at: Any, rolls: Any, code_bits: Any) -> Any:
+    """Write the codes in the lowest bits of `rolls` as a record, and count those that have changed."""
+    bits = len(code_bits)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        v, start = _Row(context, builder, plays, arguments[0]), arguments[1]
+        values = cgutils.unpack_tuple(builder, arguments[2])
+        changed = _I64(0)
+        for first, lanes in ((0, 8), (8, 8), (16, 4), (20, 1)):
+            vector = ir.VectorType(values[0].type, lanes)(ir.Undefined)
+            for lane in range(lanes):
+                vector = builder.insert_element(vector, values[first + lane], _I32(lane))
+            low = builder.trunc(
+                builder.bitcast(vector, ir.VectorType(_I64, lanes)), ir.VectorType(_I16, lanes)
+            )
+            low = builder.and_(low, low.type([(1 << min(bits, 16)) - 1] * lanes))
+            # The higher bits of a code never change alone: they would move its mover by thousands of places.
+            differs = builder.bitcast(
+                builder.icmp_unsigned("!=", low, v.load(start, first, lanes)), ir.IntType(lanes)
+            )
+            changed = builder.add(changed, builder.ctpop(builder.zext(differs, _I64)))
+            v.store(start, first, low)
+        if (high_bits := bits - 16) > 0:
+            together = 64 // high_bits
+            for group, first in enumerate(range(0, ROLLS, together)):
+                word = _I64(0)
+                for place, value in enumerate(values[first : first + together]):
+                    high = builder.lshr(builder.bitcast(value, _I64), _I64(16))
+                    high = builder.and_(high, _I64((1 << high_bits) - 1))
+                    word = builder.or_(word, builder.shl(high, _I64(place * high_bits)))
+                v.store(start, ROLLS + 4 * group, builder.bitcast(word, ir.VectorType(_I16, 4)))
+        return changed
+
+    return types.int64(plays, types.int64, rolls, code_bits), emit
 
 
 @njit(inline="always")
@@ -173,74 +227,112 @@ def _prefetch(_: Any, array: Any, at: Any) -> Any:
 
 
 @njit(nogil=True)
-def _fill_contact(board: Any, side: int, reach: int, rows: Any, slot_of: Any, movers: Any) -> None:
+def _fill_contact(
+    board: Any, side: int, front: int, coded: bool, rows: Any, slot_of: Any, movers: Any
+) -> None:
     """Fill the cells where one of the mover's checkers has just landed on a point of `side`."""
     row, n, own, lowest = rows[slot_of[side]], len(board.own), board.own, board.lowest
-    for checker in range(board.hit.shape[1]):
-        hit, point = board.hit[side, checker], _BAR - board.points[side, checker]
-        if hit < _BLOCK:
+    checkers = board.hit.shape[1]
+    for checker in range(checkers):
+        hit_side, point = board.hit[side, checker], _BAR - board.points[side, checker]
+        if hit_side < _BLOCK:
             continue
         count, others = np.uint32(0), board.facing[side] ^ (1 << point)
         for m in board.alone[point]:
             movers[count] = m
-            count += np.uint32(((own[m] & others) == 0) & (lowest[m] <= reach))
-        if hit == _BLOCK:
+            count += np.uint32(((own[m] & others) == 0) & (lowest[m] <= front))
+        if hit_side == _BLOCK:
             for m in movers[:count]:
-                _copy_cell(row, n, row, m)
+                _copy_cell(row, n, row, m, 0, 0)
             continue
-        helper = rows[slot_of[hit]]
+        # The hit side numbers its checkers without this one, which is on the bar.
+        hit = (1 << (checkers - 1 - checker)) * coded
+        behind, source = ((1 << checkers) - hit) * coded, rows[slot_of[hit_side]]
         for i in range(count):
-            for line in range(0, CELL, 64 // row.itemsize):
-                _prefetch(helper, movers[i + _AHEAD] * CELL + line)
+            for line in range(0, CELL, 8):
+                _prefetch(source, movers[i + _AHEAD] * CELL + line)
                 _prefetch(row, movers[i + _AHEAD] * CELL + line)
-            _copy_cell(helper, movers[i], row, movers[i])
+            _copy_cell(source, movers[i], row, movers[i], behind, hit)
 
 
 @njit(nogil=True)
-def _list_legal(board: Any, side: int, reach: int, movers: Any) -> Any:
+def _list_legal(board: Any, side: int, front: int, movers: Any) -> Any:
     count, taken, own, lowest = np.uint32(0), board.facing[side], board.own, board.lowest
     for m in range(len(own)):
         movers[count] = m
-        count += np.uint32(((own[m] & taken) == 0) & (lowest[m] <= reach))
+        count += np.uint32(((own[m] & taken) == 0) & (lowest[m] <= front))
     return movers[:count]
+
+
+@njit(nogil=True)
+def _place_records(board: Any, side: int, order: Any, first: int, words: int, record_of: Any) -> None:
+    """Where each legal mover's record goes, if the records against `side` begin at `first`."""
+    taken, own = board.facing[side], board.own
+    for m in order[1:]:
+        record_of[m] = first
+        first += words * ((own[m] & taken) == 0)
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def sweep_values(
-    board: Any, checkers: Any, steps: Any, leaves: Any, rows: Any, slot_of: Any, means: Any
-) -> None:
-    """Run `steps` of a schedule. Unless i is a helper, means[i, m] is the best leaf, averaged over rolls.
+    board: Any,
+    literals: Any,
+    steps: Any,
+    leaves: Any,
+    rows: Any,
+    slot_of: Any,
+    means: Any,
+    order: Any,
+    plays: Any,
+    play_starts: Any,
+) -> int:
+    """Run `steps` of a schedule. If step i is a result, means[i, m] is the best leaf, averaged over rolls.
 
-    `leaves[i, m]` is stop[m] against the side of step i. `board.step` is scaled by CELL, and `checkers` is a
-    tuple of that length, so that the loop over them is unrolled.
+    `leaves[i, m]` is stop[m] against the side of step i, and `board.move` is scaled by CELL. If there are
+    `play_starts`, the leaves carry codes, and the records of step i go into `plays` from play_starts[i] on.
+    Gives how many of those plays differ from what was there.
     """
-    movers = np.zeros(len(board.own) + _AHEAD, np.uint32)
-    step, throws = board.step, rows.dtype.type(36)
-    for i in range(len(steps)):
-        side, slot, column, reach = steps[i]
-        slot_of[side] = slot
-        _fill_contact(board, side, reach, rows, slot_of, movers)
-        row, stop, mean = rows[slot], leaves[i], means[i]
-        legal = _list_legal(board, side, reach, movers)
-        if column < 0:
-            for m in legal:
-                _cell(row, step, checkers, m, stop[m], HELPER)
-            continue
+    checkers, code_bits, words = literals
+    movers, record_of = np.zeros(len(board.own) + _AHEAD, np.uint32), np.zeros(len(board.own), np.int64)
+    move, coded, changed = board.move, len(play_starts) > 0, 0
+    for i, step in enumerate(steps):
+        slot_of[step.side] = step.slot
+        _fill_contact(board, step.side, step.front, coded, rows, slot_of, movers)
+        row, stop, mean = rows[step.slot], leaves[i], means[i]
+        legal = _list_legal(board, step.side, step.front, movers)
+        unfinished = step.is_result and step.side > 0
+        for m in legal[:1] if unfinished else legal:  # The first mover has borne off.
+            _cell(row, move, checkers, m, stop[m], PARTIAL)
         mean[:] = 0
-        for m in legal:
-            total = _sum_of_throws(_cell(row, step, checkers, m, stop[m], QUICK))
-            if total == -np.inf:
-                total = _sum_of_throws(_cell(row, step, checkers, m, stop[m], CAREFUL))
-            mean[m] = total / throws
+        if not unfinished:
+            continue
+        if coded:
+            _place_records(board, step.side, order, play_starts[i], len(words), record_of)
+        for at in range(1, len(legal)):
+            m = legal[at]
+            rolls = _cell(row, move, checkers, m, stop[m], QUICK)
+            total = _sum_of_throws(rolls)
+            if total < _PLAYABLE:
+                rolls = _cell(row, move, checkers, m, stop[m], CAREFUL)
+                total = _sum_of_throws(rolls)
+            mean[m] = total / 36.0
+            if coded:
+                _prefetch(plays, record_of[movers[at + _AHEAD]] + len(words))
+                changed += _write_record(plays, record_of[m], rolls, code_bits)
+    return changed
 
 
 @njit(nogil=True, cache=True)
-def place_columns(rows: Any, steps: Any, band: Any) -> None:
-    """Turn the `rows` of a schedule's steps into their columns of `band`."""
-    results = np.flatnonzero(steps[:, 2] >= 0).astype(np.uint32)
-    columns = steps[:, 2][results].astype(np.uint32)
-    for m in range(len(band)):
-        target = band[m]
-        for i in range(len(results)):
-            _prefetch(band, (m + _ROWS_AHEAD) * len(target) + columns[i])
-            target[columns[i]] = rows[results[i], m]
+def write_records(
+    board: Any, literals: Any, steps: Any, codes: Any, order: Any, plays: Any, starts: Any
+) -> int:
+    """As `sweep_values` writes them, for plays that were chosen elsewhere: codes[step, mover, roll]."""
+    _, code_bits, words = literals
+    movers, record_of = np.zeros(len(board.own), np.uint32), np.zeros(len(board.own), np.int64)
+    changed = 0
+    for i, step in enumerate(steps):
+        if step.is_result and step.side > 0:
+            _place_records(board, step.side, order, starts[i], len(words), record_of)
+            for m in _list_legal(board, step.side, _BAR, movers)[1:]:
+                changed += _write_record(plays, record_of[m], to_fixed_tuple(codes[i, m], ROLLS), code_bits)
+    return changed

@@ -17,4 +17,12 @@ class Sweep(msgspec.Struct, frozen=True):
     """The table's value for the winner of the opening roll."""
     seconds: float
     extrapolated: bool = False
-    """Whether the sweep started from an extrapolated table."""
+    """Whether the sweep started from an extrapolated table, which only algorithm 1 made."""
+    passes: int = 0
+    """How many passes followed the sweep."""
+    plays_changed: int | None = None
+    """How many of the plays that it listed differ from the list before. None unless it had both."""
+    sweep_seconds: float = 0.0
+    pass_seconds: float = 0.0
+    exchange_seconds: float = 0.0
+    """Turning the new table's columns into rows, and bringing those to the workers that read them."""

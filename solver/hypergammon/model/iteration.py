@@ -1,96 +1,140 @@
-"""How a table is iterated: waves, precision, extrapolation, and when to stop.
+"""How a table is iterated, and when to stop.
 
-The plain method is Jacobi's: each sweep computes a whole new table from the last, in float64. The
-accelerated one reaches the same table in under half the sweeps:
+**The stopping rule.** A table is finished once an exact Jacobi sweep changes none of its values by more than
+the tolerance. That largest change is the residual.
 
-- A sweep has a few waves of opponent sides, each a Jacobi step that reads the waves before it.
-- Sweeps are float32 until the residual is down to 1e-5.
-- After every tenth sweep from the 20th, with a, b, c the tables of sweeps n − 4, n − 2 and n, d = c − b and
-  e = d − (b − a), the table becomes c − d (d⋅e)/(e⋅e). That removes the slowest error. It takes every
-  second sweep because that error can change sign each sweep.
+`jacobi` is the classic method: each sweep's result is the next table. `ordered` is policy iteration:
 
-Every choice here depends only on the history so far, never on the tolerance or on how the work is split.
-So a solve has one path, and a tighter tolerance only walks further along it.
+1. A sweep gives the changes r = sweep(V) − V, and lists the best play of every roll.
+2. Passes in pip order solve roughly for the correction D that r leads to, if those plays are kept.
+3. V += D.
+
+Every choice that moves a value depends only on the history so far, never on the tolerance or on how the work
+is split. So a solve has one path, and a tighter tolerance only walks further along it.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from hypergammon.model import index
 from hypergammon.model.history import Sweep
-from hypergammon.model.tables import TableSpec
+from hypergammon.model.tables import Column, TableSpec
 
-ALGORITHM = 1
+ALGORITHM = 2
 """Raise this with any change that alters the bits of a table."""
+
+ORDERED, JACOBI = METHODS = "ordered", "jacobi"
+EXTRAPOLATED = "extrapolated"
+"""The default method of algorithm 1. Its tables are read, and its checkpoints are gone on from."""
 
 NOISE = 1e-14
 """A position counts as still changing if a sweep moves it by more."""
 
-_WAVES = {1: 1, 2: 2, 3: 2, 4: 4, 5: 4}
-SINGLE_PRECISION_UNTIL = 1e-5
-_FIRST_EXTRAPOLATION, _PERIOD = 20, 10
-_SLOW_RATE = 0.7
-_LONGEST_STEP = 20.0
+MOST_PASSES = 30
+
+_CODE_ERROR = {1: 3e-14, 2: 1e-12, 3: 1.5e-11, 4: 2.4e-10, 5: 4e-9}
+"""The most that the codes of plays, in the lowest bits of its leaves, put a sweep out."""
+
+_LOOSEST_GAIN, _TIGHTEST_GAIN = 0.1, 1e-5
+"""By how much a run of passes cuts the error. float32 allows little more than the second."""
+_LAST_PASS_GAIN = 1 / 3
+_ROUNDING = 4e-16
+
+_PATIENCE = 3
+_PLAIN_SWEEPS = 8
 
 
 @dataclass(frozen=True)
 class Method:
     checkers: int
     table: TableSpec
-    accelerated: bool
+    name: str = ORDERED
+    start: float | None = None
+    """The first guess, if it is not each column's own."""
 
     @property
-    def wave_edges(self) -> list[int]:
-        """Alternating columns already read each other's newest values, so waves would gain them nothing."""
-        waves = _WAVES[self.checkers] if self.accelerated and not self.table.alternating else 1
-        return [index.side_count(self.checkers) * wave // waves for wave in range(waves + 1)]
+    def first_guesses(self) -> tuple[Column, ...]:
+        columns = self.table.columns
+        return columns if self.start is None else tuple(replace(each, start=self.start) for each in columns)
 
-    def precision(self, history: Sequence[Sweep]) -> type[np.floating[Any]]:
-        """The type of the sweep that follows `history`. Telling ties between plays takes float64."""
-        coarse = all(sweep.residual > SINGLE_PRECISION_UNTIL for sweep in history)
-        return np.float32 if coarse and self.accelerated and not self.table.follows else np.float64
+    def renewed_by(self, sweep: int) -> tuple[Column, ...]:
+        table = self.table
+        return (table.columns[(sweep - 1) % len(table.columns)],) if self._alternates else table.columns
+
+    @property
+    def _alternates(self) -> bool:
+        return self.name == JACOBI and self.table.alternating
 
     def residual(self, history: Sequence[Sweep]) -> float:
-        """The tightest tolerance that the table meets after `history`."""
-        rounds = self.table.round
-        if len(history) < rounds:
-            return math.inf
-        residual = max(sweep.residual for sweep in history[-rounds:])
-        if self.precision(history[:-rounds]) is np.float32:
-            return max(residual, SINGLE_PRECISION_UNTIL)
-        return residual
+        """The largest change in the latest sweep of each column."""
+        sweeps = len(self.table.columns) if self._alternates else 1
+        return max(sweep.residual for sweep in history[-sweeps:]) if len(history) >= sweeps else math.inf
 
-    def holds(self, history: Sequence[Sweep], held: int) -> bool:
-        """Whether the latest table is the next extrapolation's a (with none held yet) or b."""
-        sweep = len(history)
-        if held == 0 and (sweep + 4) % _PERIOD == 0 and sweep + 4 >= _FIRST_EXTRAPOLATION:
-            # A table that is about to reach the default tolerance would only store what it held.
-            before, residual = history[-2].residual, history[-1].residual
-            slow = residual > _SLOW_RATE * before
-            return self.accelerated and residual > (10 if slow else 100) * NOISE
-        return held == 1 and (sweep + 2) % _PERIOD == 0
+    def tolerance_after(self, history: Sequence[Sweep], tolerance: float) -> float:
+        """The tolerance to go on to, after an unfinished `history`.
 
-    def extrapolates(self, history: Sequence[Sweep], held: int) -> bool:
-        return held == 2 and len(history) % _PERIOD == 0
+        A solve that is already past `tolerance` cannot stop where a fresh one would. It takes a tolerance at
+        which a fresh one gets this far, so that its digest can still be reproduced.
+        """
+        passed = range(len(history) + (self.name == ORDERED))
+        reached = min((self.residual(history[:count]) for count in passed), default=math.inf)
+        if reached > tolerance:
+            return tolerance
+        is_exact = self.name == JACOBI or reached < _CODE_ERROR[self.checkers]
+        return math.nextafter(reached, 0) if is_exact else reached / 2
+
+    def aim(self, residual: float) -> float:
+        """How near the passes after this residual should come. While plays still change, not very."""
+        gain = min(_LOOSEST_GAIN, max(residual, _TIGHTEST_GAIN))
+        error = 0 if self.table.follows else _CODE_ERROR[self.checkers]
+        return max(gain * residual, error if residual > 1e3 * error else 0, _ROUNDING)
+
+    def is_last_pass(self, number: int, change: float, residual: float) -> bool:
+        """Whether pass `number` ends its run, given the largest `change` in the pass before."""
+        return number == MOST_PASSES or _LAST_PASS_GAIN * change <= self.aim(residual)
+
+    def is_close(self, history: Sequence[Sweep]) -> bool:
+        """Whether the next residual may be too small for a sweep that carries codes to measure."""
+        return bool(history) and self.aim(history[-1].residual) < 10 * _CODE_ERROR[self.checkers]
+
+    def may_meet(self, history: Sequence[Sweep], tolerance: float) -> bool:
+        return bool(history) and self.aim(history[-1].residual) <= tolerance
 
 
-def extrapolation_step(de: Iterable[float], ee: Iterable[float]) -> float:
-    """(d⋅e)/(e⋅e) from per-side sums. `fsum` is exact, so their order does not matter."""
-    curvature = math.fsum(ee)
-    return min(max(math.fsum(de) / curvature, -_LONGEST_STEP), 1.0) if curvature else 0.0
+def method_name(algorithm: int, extrapolation: bool) -> str:
+    """The method, from the two keys that every store and export has."""
+    return JACOBI if not extrapolation else EXTRAPOLATED if algorithm == 1 else ORDERED
+
+
+def has_stalled(history: Sequence[Sweep]) -> bool:
+    """Whether the next sweep is a plain one, with no passes.
+
+    Policy iteration in a game of two players can cycle. So if three runs of passes do not halve the residual,
+    plain sweeps follow. There are twice as many each time, and enough of them always converge.
+    """
+    best, failures, plain_left, run = math.inf, 0, 0, _PLAIN_SWEEPS
+    for sweep in history:
+        if plain_left:
+            plain_left -= 1
+        elif sweep.passes and sweep.residual <= best / 2:
+            best, failures = sweep.residual, 0
+        elif sweep.passes and (failures := failures + 1) == _PATIENCE:
+            plain_left, run, failures = run, 2 * run, 0
+    return plain_left > 0
 
 
 def sweeps_left(history: Sequence[Sweep], tolerance: float) -> float | None:
-    """A guess from the last ten sweeps, or None while the residual is not yet falling."""
-    if len(history) <= _PERIOD:
+    """A guess from the latest sweeps, or None while the residual is not yet falling."""
+    span = 1 if history and history[-1].passes else 10
+    if len(history) <= span:
         return None
-    before, now = history[-1 - _PERIOD].residual, history[-1].residual
+    before, now = history[-1 - span].residual, history[-1].residual
     if now <= tolerance:
         return 0.0
-    return _PERIOD * math.log(now / tolerance) / math.log(before / now) if before > now else None
+    if before <= now:
+        return None
+    # Policy iteration speeds up as it goes, to a digit and a half a sweep or more on the whole.
+    fall = max(math.log(before / now), 3.5) if span == 1 else math.log(before / now) / span
+    return math.log(now / tolerance) / fall

@@ -95,7 +95,7 @@ class TableSpec:
     follows: Term | None = None
     """If set, plays maximise this leaf and not each column's own; the first column breaks ties."""
     alternating: bool = False
-    """Whether a sweep renews just one column, in turn: half the work for two that only read each other."""
+    """Whether `jacobi` renews one column a sweep: half the work for two that only read each other."""
     headline: int = 0
     """The column whose opening value the history records."""
     tolerance: float = 1e-14
@@ -105,12 +105,9 @@ class TableSpec:
         return tuple(column.name for column in self.columns)
 
     @property
-    def round(self) -> int:
-        """How many sweeps it takes to renew every column."""
-        return len(self.columns) if self.alternating else 1
-
-    def renewed_by(self, sweep: int) -> tuple[Column, ...]:
-        return (self.columns[(sweep - 1) % self.round],) if self.alternating else self.columns
+    def sources(self) -> tuple[str, ...]:
+        """The columns of other tables that its sweeps read."""
+        return tuple(name for name in self.reads(self.columns) if name not in self.names)
 
     def reads(self, columns: Iterable[Column]) -> tuple[str, ...]:
         """The names of the columns that a sweep of `columns` reads."""

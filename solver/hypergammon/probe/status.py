@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import msgspec
+
+from hypergammon.errors import NotSolvedError
 from hypergammon.model.tables import TABLES
-from hypergammon.storage.files import Location
-from hypergammon.storage.zarr.manifest import read_history
+from hypergammon.storage.files import Files, Location
+from hypergammon.storage.zarr.manifest import read_history, read_manifest
 from hypergammon.storage.zarr.reader import Reader
 
 
@@ -31,6 +34,9 @@ def store_status(location: Location) -> dict[str, Any]:
             "checkpoint": entry.checkpoints[-1].sweep if entry.checkpoints else None,
             "extrapolation": entry.extrapolation,
             "algorithm": entry.algorithm,
+            "method": entry.method,
+            "passes": sum(sweep.passes for sweep in history),
+            "start": entry.start,
         }
     scores = [str(each.score) for each in manifest.scores if reader.match_equities(each.score) is not None]
     return {
@@ -38,4 +44,14 @@ def store_status(location: Location) -> dict[str, Any]:
         "format_version": manifest.format_version,
         "tables": tables,
         "scores": scores,
+        "running": reader.files.is_locked(),
     }
+
+
+def table_history(files: Files, table: str) -> list[dict[str, Any]]:
+    """A record of each sweep of `table` so far."""
+    manifest = read_manifest(files)
+    if table not in manifest.tables:
+        begun = ", ".join(manifest.tables) or "none"
+        raise NotSolvedError(f"{files.name} has not begun a table {table[:40]!r}. It has: {begun}.")
+    return [msgspec.structs.asdict(sweep) for sweep in read_history(files, manifest, table)]

@@ -7,18 +7,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
-import msgspec
 from numpy.typing import ArrayLike
 
 from hypergammon.errors import DamagedError, NotSolvedError, StoreError
 from hypergammon.model.tables import CUBELESS
 from hypergammon.probe.evaluation import Evaluation, RankedPlay
+from hypergammon.probe.status import table_history
 from hypergammon.probe.valuation import CubeAction
 from hypergammon.probe.view import Dice, View, Where
 from hypergammon.rules.stakes import Stakes
 from hypergammon.storage.files import Location
 from hypergammon.storage.zarr.chunks import Floats
-from hypergammon.storage.zarr.manifest import read_history, read_manifest
 from hypergammon.storage.zarr.reader import Reader, default_store
 
 __all__ = ["RankedPlay", "Table", "open_table"]
@@ -107,7 +106,7 @@ class Table:
 
         With `stakes`, the value with the best cube action: per unit of cube, or the match-winning chance.
 
-        >>> table.equity("6 v 6"), table.equity("6 v 6", Stakes())
+        >>> round(table.equity("6 v 6"), 12), table.equity("6 v 6", Stakes())
         (0.625, 1.0)
         """
         return consult(self, lambda view: view.equity(position, stakes))
@@ -177,12 +176,7 @@ class Table:
         >>> table.history()[-1]["residual"] < 1e-12
         True
         """
-        files = self._current().reader.files
-        manifest = read_manifest(files)
-        if table not in manifest.tables:
-            begun = ", ".join(manifest.tables) or "none"
-            raise NotSolvedError(f"{files.name} has no table called {table}. It has: {begun}.")
-        return [msgspec.structs.asdict(sweep) for sweep in read_history(files, manifest, table)]
+        return table_history(self._current().reader.files, table)
 
 
 def consult(table: Table, question: Callable[[View], T]) -> T:

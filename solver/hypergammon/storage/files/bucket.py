@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from obstore.store import S3Store
 
 from hypergammon.errors import InputError, StoreError
 from hypergammon.storage.files.aws import Access, find_access
-from hypergammon.storage.files.lease import Lease, Revision
+from hypergammon.storage.files.lease import Lease, Revision, is_leased
 from hypergammon.storage.files.partial import partial_name
 from hypergammon.storage.files.protocol import BLOCK_BYTES, Bytes, Kind
 from hypergammon.storage.threads import ahead
@@ -189,6 +188,12 @@ class Bucket:
     def lock(self, key: str | None = None) -> Lease:
         return Lease(self, key)
 
+    def is_locked(self) -> bool:
+        return is_leased(self)
+
+    def local_path(self, key: str) -> None:
+        return None
+
     def revision(self, key: str) -> Revision | None:
         with self.reporting("read"), suppress(FileNotFoundError):
             found = self.s3.get(key)
@@ -210,6 +215,3 @@ class Bucket:
 
     def free_bytes(self, reusable: str) -> None:
         return None
-
-    def local_folder(self) -> Path:
-        return Path(tempfile.gettempdir())

@@ -159,6 +159,14 @@ class Folder:
                 raise already_locked(self.name, key)
         return lock
 
+    def is_locked(self) -> bool:
+        from hypergammon.storage.files.folder_lock import is_held
+
+        return is_held(self.root / ".lock")
+
+    def local_path(self, key: str) -> Path:
+        return self.root / key
+
     def check_writable(self) -> None:
         with self._reporting("write to"):
             existing = [folder for folder in (self.root, *self.root.parents) if folder.exists()]
@@ -169,12 +177,9 @@ class Folder:
 
     def free_bytes(self, reusable: str) -> int | None:
         with self._reporting("write to"):
-            free = shutil.disk_usage(self.local_folder()).free
+            nearest = next(folder for folder in (self.root, *self.root.parents) if folder.is_dir())
+            free = shutil.disk_usage(nearest).free
         try:
             return free + sum(path.stat().st_size for path in (self.root / reusable).rglob("*"))
         except OSError:  # Another solve is at work there, and the lock will say so.
             return None
-
-    def local_folder(self) -> Path:
-        """This folder, or the one that it would be made under."""
-        return next(folder for folder in (self.root, *self.root.parents) if folder.is_dir())

@@ -8,12 +8,27 @@ from pathlib import Path
 
 import filelock
 
+_GLANCE_SECONDS = 0.2
+"""`is_held` takes the lock for an instant, and that must not turn a solve away."""
+
+
+def is_held(path: Path) -> bool:
+    try:
+        if path.exists():
+            with filelock.FileLock(path, blocking=False):
+                pass
+    except filelock.Timeout:
+        return True
+    except OSError:  # A reader who may not write there cannot find out.
+        pass
+    return False
+
 
 class FolderLock:
     def __init__(self, path: Path, keep_file: bool) -> None:
         self._path = path
         self._removes = not keep_file and os.name == "posix"  # On Windows, filelock removes it.
-        self._lock = filelock.FileLock(path, blocking=False, thread_local=False)
+        self._lock = filelock.FileLock(path, timeout=_GLANCE_SECONDS, thread_local=False)
 
     def _try(self) -> bool:
         with suppress(filelock.Timeout):

@@ -36,6 +36,16 @@ class ConditionalFiles(Protocol):
     def remove_file(self, key: str) -> None: ...
 
 
+def is_leased(files: ConditionalFiles) -> bool:
+    """Whether the lease of the whole location has a holder that still rewrites it."""
+    first, deadline = files.revision(".lease"), time.monotonic() + 3 * HEARTBEAT_SECONDS
+    while first and time.monotonic() < deadline:
+        time.sleep(0.25)
+        if (seen := files.revision(".lease")) != first:
+            return seen is not None
+    return False
+
+
 class Lease:
     """A file that its holder keeps rewriting. Others watch it change, so no clocks need agree."""
 

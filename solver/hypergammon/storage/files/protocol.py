@@ -97,6 +97,12 @@ class Files(Protocol):
     def lock(self, key: str | None = None) -> Lock:
         """Take the whole location for a solve, or the name `key` for an export, or raise `LockedError`."""
 
+    def is_locked(self) -> bool:
+        """Whether a solve that is still alive has the whole location."""
+
+    def local_path(self, key: str) -> Path | None:
+        """Where `key` is on this machine's disks, if it is."""
+
     # Planning a write
 
     def check_writable(self) -> None:
@@ -104,6 +110,3 @@ class Files(Protocol):
 
     def free_bytes(self, reusable: str) -> int | None:
         """The room here, with the folder `reusable` counted as free. None if no limit is known."""
-
-    def local_folder(self) -> Path:
-        """A folder on this machine that exists, and is as like this location as any: one to time."""

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from itertools import groupby
 
+from hypergammon.model.iteration import method_name
 from hypergammon.model.tables import COLUMNS, TABLE_OF, TABLES, TIE
 from hypergammon.rules.position import Position
-from hypergammon.storage.parquet.description import Description
+from hypergammon.storage.parquet.description import Description, Solved
 
 TITLE = "# Hypergammon solved: "
 
@@ -18,17 +19,22 @@ _NOTES = {
 }
 
 
+def _method_flags(table: Solved) -> str:
+    start = "" if table.start is None else f" --start={table.start!r}"
+    return ("" if table.extrapolation else " --method jacobi") + start
+
+
 def _commands(description: Description) -> str:
     """The commands that make this dataset again. A table is solved at least as tightly as its readers."""
     store = f"tables/hyper{description.checkers}.zarr"
-    settings = {name: (table.tolerance, table.extrapolation) for name, table in description.tables.items()}
+    settings = {name: (table.tolerance, _method_flags(table)) for name, table in description.tables.items()}
     lines = []
-    for (tolerance, extrapolation), names in groupby(
+    for (tolerance, flags), names in groupby(
         sorted(settings, key=lambda name: settings[name][0]), settings.__getitem__
     ):
         lines.append(
             f"hypergammon solve --checkers {description.checkers} --tables {','.join(names)} "
-            f"--tolerance {tolerance!r}{'' if extrapolation else ' --no-extrapolation'} --no-parquet"
+            f"--tolerance {tolerance!r}{flags} --no-parquet"
         )
     export = f"hypergammon export --store {store} --format parquet --out hyper{description.checkers}.parquet"
     if list(description.columns) != [name for name in COLUMNS if TABLE_OF[name].name in settings]:
@@ -45,8 +51,8 @@ def card(description: Description) -> str:
     notes = "".join(f"\n{_NOTES[name]}\n" for name in TABLES if name in exported and name in _NOTES)
     rules = "\n".join(f"- {name.capitalize()}: {rule}" for name, rule in description.rules.items())
     tables = "\n".join(
-        f"| {name} | {table.tolerance:g} | {'yes' if table.extrapolation else 'no'} | {table.algorithm} "
-        f"| `{table.sha256}` |"
+        f"| {name} | {table.tolerance:g} | {method_name(table.algorithm, table.extrapolation)} "
+        f"| {table.algorithm} | `{table.sha256}` |"
         for name, table in description.tables.items()
     )
     rounding = "\nThis export is rounded to float32, which moves a value by up to 1.2e-7."
@@ -83,7 +89,7 @@ Rows are sorted by the point columns. A filter on all the `mover_` columns reads
 Each table was iterated until no value moved by more than its tolerance. That is not a bound on the error,
 which is usually within ten times the tolerance.{rounding * (value_type == "float32")}
 
-| table | tolerance | extrapolation | algorithm version | sha256 |
+| table | tolerance | method | algorithm version | sha256 |
 |---|---|---|---|---|
 {tables}
 

@@ -23,6 +23,7 @@ class Solved(msgspec.Struct, frozen=True):
     tolerance: Annotated[float, msgspec.Meta(ge=0)]
     extrapolation: bool
     algorithm: int
+    start: float | None = None
 
 
 class Description(msgspec.Struct, frozen=True):

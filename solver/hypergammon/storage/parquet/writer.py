@@ -83,7 +83,9 @@ def describe(reader: Reader, columns: Sequence[str] | None = None, float32: bool
     solved = {}
     for table, finished in zip(tables, reader.require(tables), strict=True):
         entry = reader.manifest.tables[table.name]
-        solved[table.name] = Solved(finished.sha256, finished.tolerance, entry.extrapolation, entry.algorithm)
+        solved[table.name] = Solved(
+            finished.sha256, finished.tolerance, entry.extrapolation, entry.algorithm, entry.start
+        )
     return Description(
         format_version=FORMAT_VERSION,
         package_version=__version__,

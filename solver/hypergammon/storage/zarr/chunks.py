@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import google_crc32c
@@ -26,8 +28,16 @@ AXES = ("mover", "opponent")
 CHUNK_SIDES = {1: 13, 2: 117, 3: 273, 4: 819, 5: 819}
 """The edge of a chunk, for each number of checkers. Each divides the number of sides."""
 
+REQUESTS_AT_ONCE = 16
+"""From one reader or writer, so that a far store's latency is not paid chunk by chunk."""
+
+_ROWS_AT_ONCE = 16
 _CRC_BYTES = 4
 _DIGEST_CHARS = 16
+
+
+def chunks_across(checkers: int) -> int:
+    return index.side_count(checkers) // CHUNK_SIDES[checkers]
 
 
 def chunk_edges(checkers: int) -> tuple[int, ...]:
@@ -46,11 +56,13 @@ def checksum(data: bytes) -> bytes:
     return int(google_crc32c.value(data)).to_bytes(_CRC_BYTES, "little")
 
 
-def write_chunk(files: Files, path: str, row: int, column: int, values: NDArray[Any]) -> str:
-    """Store one chunk durably, and return its digest."""
+def write_chunk(
+    files: Files, path: str, row: int, column: int, values: NDArray[Any], durable: bool = True
+) -> str:
+    """Store one chunk, and return its digest."""
     data = values.astype("<f8", copy=False).tobytes()
     crc = checksum(data)
-    files.write(f"{path}/c/{row}/{column}", data, crc, durable=True)
+    files.write(f"{path}/c/{row}/{column}", data, crc, durable=durable)
     return _digest(data, crc)
 
 
@@ -66,14 +78,12 @@ class StoredColumn:
     def edges(self) -> tuple[int, ...]:
         return chunk_edges(self.checkers)
 
-    row_edges = column_edges = edges
-
     def tile(self, row: int, column: int) -> Floats:
         """One chunk, checked."""
         edge = CHUNK_SIDES[self.checkers]
         key = f"{self.path}/c/{row}/{column}"
         data = open_files(self.url).read(key)
-        at = (row * (index.side_count(self.checkers) // edge) + column) * _DIGEST_CHARS
+        at = (row * chunks_across(self.checkers) + column) * _DIGEST_CHARS
         size = edge * edge * 8 + _CRC_BYTES
         if data is None:
             fault = "is missing"
@@ -88,17 +98,23 @@ class StoredColumn:
     def strips(self) -> Iterator[tuple[slice, Floats]]:
         """The whole column, a row of chunks at a time: the movers' ranks, and their rows."""
         edges = self.edges
-        for row in range(len(edges) - 1):
-            strip = np.empty((edges[1], edges[-1]))
-            for column in range(len(edges) - 1):
-                strip[:, edges[column] : edges[column + 1]] = self.tile(row, column)
-            yield slice(edges[row], edges[row + 1]), strip
+
+        def read(strip: Floats, row: int, column: int) -> None:
+            strip[:, edges[column] : edges[column + 1]] = self.tile(row, column)
+
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as requests:
+            for row in range(len(edges) - 1):
+                strip = np.empty((edges[1], edges[-1]))
+                list(requests.map(partial(read, strip, row), range(len(edges) - 1)))
+                yield slice(edges[row], edges[row + 1]), strip
 
     def legal_values(self) -> Iterator[Floats]:
         """The values of the legal positions in the Parquet file's order, with −0.0 as 0.0."""
         for movers, strip in self.strips():
-            for mover, row in enumerate(strip, movers.start):
-                yield row[index.legal(self.checkers, slice(mover, mover + 1))[0]] + 0.0
+            for first in range(0, len(strip), _ROWS_AT_ONCE):
+                rows = strip[first : first + _ROWS_AT_ONCE]
+                ranks = slice(movers.start + first, movers.start + first + len(rows))
+                yield rows[index.legal(self.checkers, ranks)] + 0.0
 
 
 def table_digest(columns: Iterable[StoredColumn]) -> str:

@@ -14,6 +14,7 @@ import msgspec
 
 from hypergammon.errors import DamagedError, StoreError
 from hypergammon.model.history import Sweep
+from hypergammon.model.iteration import method_name
 from hypergammon.rules.stakes import Score
 from hypergammon.storage.commands import first_solve_command
 from hypergammon.storage.files import Files
@@ -32,12 +33,12 @@ class Array(msgspec.Struct, frozen=True):
 
 
 class Snapshot(msgspec.Struct, frozen=True):
-    """Everything that the sweep after `sweep` needs."""
+    """A table after `sweep` sweeps. The last sweep of a finished `ordered` table only judged it."""
 
     sweep: int
     columns: dict[str, Array]
     earlier: list[dict[str, Array]] = msgspec.field(default_factory=list, name="held")
-    """The generations that the next extrapolation reads. Stores know them as `held`."""
+    """The generations that algorithm 1 kept for its next extrapolation. Stores know them as `held`."""
     extrapolated: bool = False
 
 
@@ -52,18 +53,27 @@ class TableEntry(msgspec.Struct):
 
     algorithm: int
     extrapolation: bool
+    """False for `jacobi`, and true for the default method of that algorithm."""
     sources: dict[str, str]
     """The `sha256` of each table that this one is solved from."""
     history: list[Sweep] = []
     checkpoints: list[Snapshot] = []
     """The latest last."""
     finished: Finished | None = None
+    start: float | None = None
+    """The first guess, if one was given."""
+
+    @property
+    def method(self) -> str:
+        return method_name(self.algorithm, self.extrapolation)
 
 
 class MatchEquity(msgspec.Struct, frozen=True):
     score: Score
     chance: float
     tolerance: float
+    method: str | None = None
+    start: float | None = None
 
 
 class SolvedScore(msgspec.Struct, frozen=True):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import threading
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import msgspec
@@ -30,6 +30,11 @@ CHECKPOINTS = f"{WORK}/checkpoints"
 PROGRESS = f"{WORK}/progress"
 
 
+def checkpoint_folder(table: str, sweep: int) -> str:
+    """A place that nothing else will ever use."""
+    return f"{CHECKPOINTS}/{table}-{sweep}-{uuid.uuid4().hex[:8]}"
+
+
 def inspect(files: Files, checkers: int) -> Manifest | None:
     """The manifest, if there is a store already. Anything but this game's store is refused."""
     manifest = find_manifest(files)
@@ -44,8 +49,15 @@ def inspect(files: Files, checkers: int) -> Manifest | None:
 class Store:
     def __init__(self, files: Files, manifest: Manifest, lock: Lock) -> None:
         self.files, self.manifest, self._lock = files, manifest, lock
-        self._publishing = threading.Lock()
+        self._publishing = threading.RLock()
         self._published = held_digests(manifest)
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Change the manifest, and publish it. Tables that are solved side by side take turns."""
+        with self._publishing:
+            yield
+            self.publish()
 
     def publish(self) -> None:
         with self._publishing:
@@ -65,9 +77,6 @@ class Store:
             if not isinstance(error.__cause__, PermissionError):
                 raise
 
-    def checkpoint_folder(self, table: str, sweep: int) -> str:
-        return f"{CHECKPOINTS}/{table}-{sweep}-{uuid.uuid4().hex[:8]}"
-
     def clear(self, path: str) -> None:
         """Remove an array that the manifest no longer names."""
         self._lock.confirm()
@@ -84,7 +93,15 @@ class Store:
             if entry.finished:
                 yield entry.finished.snapshot
 
-    def drop_unnamed_checkpoints(self) -> None:
+    def drop_checkpoints(self, snapshots: Iterable[Snapshot]) -> None:
+        """Remove checkpoints that the manifest no longer names. Other tables may be writing theirs."""
+        self._lock.confirm()
+        for folder in {
+            array.path.rpartition("/")[0] for each in snapshots for array in each.columns.values()
+        }:
+            self.files.delete(folder)
+
+    def _drop_unnamed_checkpoints(self) -> None:
         self._lock.confirm()
         paths = [
             array.path
@@ -98,7 +115,7 @@ class Store:
 
     def tidy(self) -> None:
         """Remove what this run or a killed one left, and nothing that a later run can use."""
-        self.drop_unnamed_checkpoints()
+        self._drop_unnamed_checkpoints()
         self.files.delete(SCRATCH)
         self.files.delete(PROGRESS)
         if not self.files.children(CHECKPOINTS):

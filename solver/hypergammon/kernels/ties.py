@@ -1,9 +1,9 @@
-"""Following the plays that a finished table picks: list them once, and then only look them up.
+"""Sweeping a table that follows another's plays: list those once, with their ties, and then look them up.
 
-A play is one number. Its low `bits` are the mover that it leaves, and the rest is a place in the opponent's
-family: that side and what hits can make of it. The list runs through a band's sides, their legal movers and
-the 21 rolls, doubles last. Plays that tie are all listed, each but the last as its complement, and every
-sweep takes the one that wins most often.
+Here a play is one number. Its low `bits` are the rank of the mover that it leaves, and the rest is the set of
+blots that it hit. The list runs through a band's sides, their legal movers and the 21 rolls, doubles last.
+Plays that tie are all listed, each but the last as its complement, and every sweep takes the one that wins
+most often.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ _GRAIN = 2.0**36
 def list_best(
     moves: Any,
     checkers: Any,
-    family: Any,
+    hit_sides: Any,
     bits: int,
     side: int,
     kept: Any,
@@ -40,13 +40,13 @@ def list_best(
     Part-played boards are numbered, and board 0 is the position. Each has a mover, an opponent and the point
     last moved from. Any play can be made from the highest point down, so no other order is tried.
     """
-    step, end, landed, points, own, facing = moves
+    move, end, landed, points, own, facing = moves
     movers, sides = np.empty(_MOST_BOARDS, np.uint32), np.empty(_MOST_BOARDS, np.uint32)
     limits, values = np.empty(_MOST_BOARDS, np.uint8), np.empty(_MOST_BOARDS)
     n, ranks, ends = len(own), np.empty(_MOST_BOARDS, np.int64), np.ones(7, np.int64)
-    place_of = np.empty(n, np.int64)
-    for place in range(family.shape[1]):
-        place_of[family[side, place]] = place
+    blots_hit = np.empty(n, np.int64)
+    for blots in range(hit_sides.shape[1] - 1, -1, -1):
+        blots_hit[hit_sides[side, blots]] = blots
 
     def play_die(die: int, first: int, last: int, count: int) -> int:
         """Add to the first `count` boards all that one more die makes of boards first..last."""
@@ -58,7 +58,7 @@ def list_best(
                     points[mover, checker],
                     np.uint64(count),
                 )
-                movers[at], sides[at], limits[at] = step[mover, die, checker], left, point
+                movers[at], sides[at], limits[at] = move[mover, die, checker], left, point
                 count += (left >= 0) & (point <= limit)
         return count
 
@@ -76,7 +76,7 @@ def list_best(
             lowest, highest = 1 << 62, 0
             for i in range(tied):
                 lowest, highest = min(lowest, ranks[i] if ranks[i] > done else lowest), max(highest, ranks[i])
-            play = place_of[lowest >> 32] << bits | (lowest & 0xFFFFFFFF)
+            play = blots_hit[lowest >> 32] << bits | (lowest & 0xFFFFFFFF)
             plays[count] = play if lowest == highest else ~play
             count, done = count + 1, lowest
             if lowest == highest:
@@ -115,7 +115,7 @@ def list_best(
 def follow(
     own: Any,
     facing: Any,
-    family: Any,
+    hit_sides: Any,
     bits: int,
     steps: Any,
     carried: Any,
@@ -123,14 +123,18 @@ def follow(
     kept: Any,
     slot_of: Any,
     means: Any,
+    places: Any,
+    codes: Any,
 ) -> None:
-    """Run `steps` of a schedule. Unless i is a helper, means[leaf, i, m] is that leaf's mean over `plays`.
+    """Run `steps` of a schedule. If step i is a result, means[leaf, i, m] is that leaf's mean over `plays`.
 
     `carried` has the five leaves, the chance of winning first, each as [step, mover].
+    If there is room in `codes`, codes[i, m, roll] is the play that was taken, as in `play_list.py`.
     """
     n, leaves = len(own), kept.reshape((kept.size // 5, 5))
     first, second, third, fourth, fifth = carried
-    starts = np.empty(family.shape[1], np.int64)
+    starts, sets = np.empty(hit_sides.shape[1], np.int64), hit_sides.shape[1]
+    taken = np.empty(_MIXED + _DOUBLES, np.int64)
 
     def row_of(play: int) -> Any:
         return np.uint64(starts[np.uint64(play >> bits)] + (play & ((1 << bits) - 1)))
@@ -147,31 +151,34 @@ def follow(
                 return best, at
             at += 1
 
-    def add_rolls(rolls: int, at: int, sums: Any) -> tuple[int, Any]:
-        """The place after the next `rolls` rolls, and `sums` with the leaves of their plays added."""
+    def add_rolls(first: int, last: int, at: int, sums: Any) -> tuple[int, Any]:
+        """Where the list goes on after the rolls first..last, and `sums` with their plays' leaves added."""
         a, b, c, d, e = sums
-        for _ in range(rolls):
+        for roll in range(first, last):
             play = plays[np.uint64(at)]
             if play < 0:
                 play, at = likeliest(at)
-            row, at = row_of(play), at + 1
+            row, at, taken[roll] = row_of(play), at + 1, play
             a, b, c = a + leaves[row, 0], b + leaves[row, 1], c + leaves[row, 2]
             d, e = d + leaves[row, 3], e + leaves[row, 4]
         return at, (a, b, c, d, e)
 
     at = 0
-    for i in range(len(steps)):
-        side, slot, column, _ = steps[i]
+    for i, step in enumerate(steps):
+        side, slot = step.side, step.slot
         slot_of[side] = slot
-        for place in range(len(starts)):
-            starts[place] = slot_of[family[side, place]] * n
+        for blots in range(sets):
+            starts[blots] = slot_of[hit_sides[side, blots]] * n
         for m in range(n):
             kept[slot, m, 0], kept[slot, m, 1], kept[slot, m, 2] = first[i, m], second[i, m], third[i, m]
             kept[slot, m, 3], kept[slot, m, 4] = fourth[i, m], fifth[i, m]
-        for m in range(n if column >= 0 else 0):
+        for m in range(n if step.is_result else 0):
             sums = 0.0, 0.0, 0.0, 0.0, 0.0
             if side and m and not own[m] & facing[side]:
-                at, (a, b, c, d, e) = add_rolls(_MIXED, at, sums)
-                at, sums = add_rolls(_DOUBLES, at, (2 * a, 2 * b, 2 * c, 2 * d, 2 * e))
+                at, (a, b, c, d, e) = add_rolls(0, _MIXED, at, sums)
+                at, sums = add_rolls(_MIXED, _MIXED + _DOUBLES, at, (2 * a, 2 * b, 2 * c, 2 * d, 2 * e))
+                for roll in range(codes.shape[2]):
+                    mover = np.uint64(taken[roll] & ((1 << bits) - 1))
+                    codes[i, m, roll] = places[mover] * sets + (taken[roll] >> bits)
             for leaf in range(5):
                 means[leaf, i, m] = sums[leaf] / 36.0

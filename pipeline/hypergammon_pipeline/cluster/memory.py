@@ -1,0 +1,48 @@
+"""How much memory a process may use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+PROCESS_BYTES = 390_000_000
+"""What a worker holds before it has any table: Python, Dask, numba and the compiled kernels."""
+
+SAFE_SHARE = 0.7
+"""Dask pauses a worker at 80% of its memory limit, and a laptop has other things to do."""
+
+_LIMIT_FILES = {"cgroup": ["memory.limit_in_bytes"], "cgroup2": ["memory.max", "memory.high"]}
+
+
+class CgroupLimit(NamedTuple):
+    size: int
+    folder: str
+    """Workers of one host that name the same folder share the limit."""
+
+
+def _cgroup_limits(process: Path) -> Iterator[CgroupLimit]:
+    groups: dict[str, str] = {}
+    for line in (process / "cgroup").read_text().splitlines():
+        _, controllers, group = line.split(":", 2)
+        if not controllers or "memory" in controllers.split(","):
+            groups["cgroup" if controllers else "cgroup2"] = group
+    for line in (process / "mountinfo").read_text().splitlines():
+        # A container's mount shows only its own branch of the tree, from `root` down.
+        root, mount = line.split()[3:5]
+        kind = line.partition(" - ")[2].split()[0]
+        if kind in groups and PurePosixPath(groups[kind]).is_relative_to(root):
+            own = PurePosixPath(groups[kind]).relative_to(root)
+            for folder in (Path(mount, each) for each in (own, *own.parents)):
+                for name in _LIMIT_FILES[kind]:
+                    with suppress(OSError, ValueError):  # No such controller here, or the word "max".
+                        yield CgroupLimit(int((folder / name).read_text()), str(folder))
+
+
+def cgroup_limit(process: Path = Path("/proc/self")) -> CgroupLimit | None:
+    """The smallest limit from a process's own cgroup upwards.
+
+    SLURM and systemd put theirs in a nested group, and Dask only reads the topmost.
+    """
+    return min(_cgroup_limits(process), default=None) if (process / "cgroup").exists() else None

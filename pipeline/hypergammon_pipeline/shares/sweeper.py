@@ -1,0 +1,221 @@
+"""A share's part of a sweep. Its sides are cut into bands, and each band is swept a batch at a time."""
+
+from __future__ import annotations
+
+import queue
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hypergammon.kernels import bands, play_list, rows, ties
+from hypergammon.kernels.board import Board, board
+from hypergammon.kernels.hit_sides import hit_sides
+from hypergammon.kernels.moves import single_moves
+from hypergammon.kernels.schedule import Steps, schedule
+from hypergammon.kernels.sweep import CELL, ROLLS, UNPLAYABLE, sweep_values, write_records
+from hypergammon.model import index
+from hypergammon.model.iteration import NOISE, ORDERED
+from hypergammon.model.stages import pass_order
+from hypergammon.model.tables import TIE, Column, Term
+from hypergammon.storage.zarr.chunks import Floats
+from hypergammon_pipeline.planning.memory import Part, batch_size, slot_length, tie_type
+from hypergammon_pipeline.shares.listing import Listing
+from hypergammon_pipeline.shares.share import Share
+from hypergammon_pipeline.shares.slabs import Loan, Slab
+from hypergammon_pipeline.shares.values import Values
+
+_NO_PLAYS = np.empty(0, np.uint16), np.empty(0, np.int64)
+
+
+class Request(NamedTuple):
+    """What one run of the sweep kernel is for."""
+
+    columns: tuple[Column, ...]
+    keeps: Literal["values", "residuals", "nothing"]
+    lists: bool = False
+    """Whether it lists its plays. Unless the table follows another's, it is then not quite exact."""
+
+
+class Changes(NamedTuple):
+    totals: Floats
+    """[column, opponent side, largest | sum of squares | count]"""
+    plays: int
+    """How many listed plays have changed."""
+
+
+@dataclass
+class _Batch:
+    steps: Steps
+    ties: tuple[Slab, int] | None = None
+    """For a table that follows another's plays: those plays, and how many they are."""
+    sides: index.Ranks = field(init=False)
+    results: index.Ranks = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.sides = self.steps["side"].astype(np.int64)
+        self.results = self.sides[self.steps["is_result"] > 0]
+
+
+@cache
+def _board(checkers: int) -> Board:
+    tables = board(checkers)
+    return tables._replace(move=tables.move * np.uint32(CELL))
+
+
+@cache
+def _batches(checkers: int, sides: bytes, band_count: int, slots: int) -> list[list[Steps]]:
+    """Each band's schedule, in batches. A match solves hundreds of tables with the same ones."""
+    size = batch_size(checkers)
+    cut = bands.cut(checkers, np.frombuffer(sides, np.int64), band_count)
+    schedules = (schedule(checkers, band, slots) for band in cut)
+    return [np.split(steps, range(size, len(steps), size)) for steps in schedules]
+
+
+class Sweeper:
+    def __init__(self, share: Share) -> None:
+        self._share, self._values, layout = share, share.role(Values), share.layout
+        self._literals, self._order = play_list.literals(share.checkers), pass_order(share.checkers)
+        self._codes = self._order.places.astype(np.int64) << share.checkers
+        batches = _batches(share.checkers, share.sides.tobytes(), layout.bands, layout.slots)
+        self._bands = [[_Batch(steps) for steps in band] for band in batches]
+
+    def _slots(self) -> queue.SimpleQueue[Floats]:
+        """The slots of each thread, as [slot, partial row]."""
+        share, layout = self._share, self._share.layout
+        length, spare = slot_length(share.method), queue.SimpleQueue[Floats]()
+        share.workspace.reset()
+        for _ in range(layout.threads):
+            spare.put(share.workspace.take(np.float64, layout.slots * length).reshape(-1, length))
+        return spare
+
+    def sweep(self, request: Request) -> Changes:
+        if self._share.method.name == ORDERED:
+            self._share.role(Listing)  # Made here, and not by several threads at once.
+        spare, follows = self._slots(), self._share.table.follows
+
+        def sweep_band(band: list[_Batch]) -> list[Changes]:
+            slots = spare.get()
+            try:
+                if follows:
+                    return list(self._follow(band, follows, request, slots))
+                by_column = [list(self._maximise(band, each, request, slots)) for each in request.columns]
+                return [_joined(batch, axis=0) for batch in zip(*by_column, strict=True)]
+            finally:
+                spare.put(slots)
+
+        by_band = self._share.threads.map(sweep_band, self._bands)
+        return _joined([batch for band in by_band for batch in band], axis=1)
+
+    def _rows(self, name: str, batch: _Batch) -> AbstractContextManager[Loan]:
+        return self._values.rows[name].lend(self._values.row_at[batch.sides], self._share.n)
+
+    def _scaled(self, term: Term, batch: _Batch, room: Floats) -> Floats:
+        leaves = room[: len(batch.sides)]
+        with self._rows(term.column, batch) as source:
+            rows.scale_rows(*source, float(term.scale), float(term.offset), leaves)
+        return leaves
+
+    def _leaves(self, column: Column, batch: _Batch, lists: bool, room: Floats) -> Floats:
+        """`Column.leaves`, compiled."""
+        leaves = self._scaled(column.after, batch, room[0])
+        if column.double:
+            best, answers = room[1, : len(leaves)], np.full(leaves.shape, rows.DROP, np.uint8)
+            best.fill(column.double.drop)
+            for answer, take in enumerate(column.double.takes, rows.TAKE):
+                with self._rows(take.column, batch) as source:
+                    rows.answer_double(*source, float(take.scale), float(take.offset), answer, best, answers)
+            rows.offer_double(best, leaves, answers)
+            if lists:
+                self._keep(self._share.role(Listing).answers[column.name], batch, answers)
+        if lists:
+            rows.add_codes(leaves, self._codes, len(self._literals[1]))
+        return leaves
+
+    def _keep(self, slab: Slab, batch: _Batch, values: NDArray[Any]) -> None:
+        with slab.lend(self._share.role(Listing).run_at[batch.results], self._share.n, "write") as target:
+            rows.copy_results(batch.steps, values, self._order.sides, *target)
+
+    def _records(self, name: str, batch: _Batch) -> AbstractContextManager[Loan]:
+        """The records of each step. A side that is not a result has none."""
+        listing = self._share.role(Listing)
+        at = listing.records_at[batch.sides]
+        return listing.plays[name].lend(
+            at[:, 0].copy(), (at[:, -1] - at[:, 0]) * batch.steps["is_result"], "update"
+        )
+
+    def _compare(self, name: str, batch: _Batch, means: Floats, request: Request) -> Floats:
+        totals, advance = np.empty((len(batch.results), 3)), request.keeps == "values"
+        starts = self._values.column_at[batch.results]
+        with self._values.columns[name].lend(starts, self._share.n, "update" if advance else "read") as old:
+            rows.compare(batch.steps, means, *old, advance, NOISE, totals)
+        if request.keeps == "residuals":
+            self._keep(self._share.role(Listing).residuals[name], batch, means)
+        return totals
+
+    def _maximise(
+        self, band: list[_Batch], column: Column, request: Request, slots: Floats
+    ) -> Iterator[Changes]:
+        share, n = self._share, self._share.n
+        slot_of, room = np.zeros(n, np.int32), np.empty((2, batch_size(share.checkers), n))
+        slots[:, n * CELL :] = UNPLAYABLE
+        for batch in band:
+            share.threads.pulse()
+            leaves, means = self._leaves(column, batch, request.lists, room), room[1]
+            with self._records(column.name, batch) if request.lists else nullcontext(_NO_PLAYS) as records:
+                game = _board(share.checkers), self._literals, batch.steps
+                changed = sweep_values(*game, leaves, slots, slot_of, means, self._order.sides, *records)
+            yield Changes(self._compare(column.name, batch, means, request)[None], changed)
+
+    def _list_ties(self, band: list[_Batch], follows: Term, slots: Floats) -> None:
+        """They follow from a finished table, so the first sweep lists them for all."""
+        share, n, checkers = self._share, self._share.n, self._share.checkers
+        game = single_moves(checkers), self._literals[0], hit_sides(checkers), n.bit_length()
+        kept, slot_of = slots.reshape(-1)[: len(slots) * n].reshape(-1, n), np.zeros(n, np.uint32)
+        room, leaves = np.empty(n * ties.MOST_PLAYS, tie_type(checkers)), np.empty((batch_size(checkers), n))
+        for batch in band:
+            share.threads.pulse()
+            found = [room[:0]]
+            for step, row in zip(batch.steps, self._scaled(follows, batch, leaves), strict=True):
+                side = int(step["side"])
+                kept[step["slot"]], slot_of[side] = row, step["slot"]
+                if side and step["is_result"]:
+                    found.append(room[: ties.list_best(*game, side, kept, slot_of, TIE, room)].copy())
+            count = sum(map(len, found))
+            batch.ties = share.slab(Part.TIES, room.dtype, count), count
+            with batch.ties[0].lend(np.zeros(1, np.int64), count, "write") as (plays, _):
+                np.concatenate(found, out=plays)
+
+    def _follow(
+        self, band: list[_Batch], follows: Term, request: Request, slots: Floats
+    ) -> Iterator[Changes]:
+        share, n, checkers, columns = self._share, self._share.n, self._share.checkers, request.columns
+        if band[-1].ties is None:
+            self._list_ties(band, follows, slots)
+        game = (*index.point_masks(checkers), hit_sides(checkers), n.bit_length())
+        kept, slot_of = slots.reshape(-1, n, len(columns)), np.zeros(n, np.int32)
+        room, means = np.empty((2, len(columns), batch_size(checkers), n))
+        codes = np.empty((batch_size(checkers), n, ROLLS if request.lists else 0), np.int64)
+        for batch in band:
+            share.threads.pulse()
+            assert batch.ties
+            carried = tuple(self._scaled(each.after, batch, room[i]) for i, each in enumerate(columns))
+            with batch.ties[0].lend(np.zeros(1, np.int64), batch.ties[1]) as (plays, _):
+                ties.follow(
+                    *game, batch.steps, carried, plays, kept, slot_of, means, self._order.places, codes
+                )
+            changed = 0
+            if request.lists:
+                with self._records(columns[0].name, batch) as records:
+                    listed = _board(checkers), self._literals, batch.steps, codes, self._order.sides
+                    changed = write_records(*listed, *records)
+            totals = [self._compare(each.name, batch, means[i], request) for i, each in enumerate(columns)]
+            yield Changes(np.stack(totals), changed)
+
+
+def _joined(parts: list[Changes] | tuple[Changes, ...], axis: int) -> Changes:
+    return Changes(np.concatenate([each.totals for each in parts], axis), sum(each.plays for each in parts))

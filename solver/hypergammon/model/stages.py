@@ -1,0 +1,67 @@
+"""The order of a pass: from the fewest pips up, in stages.
+
+Sides fall into classes by their pip counts. Without a hit, a turn leads from (mover, opponent) to (opponent,
+a mover of fewer pips). So each class J gets two stages, each of which reads mostly what the ones before it
+have just written:
+
+                 opponent's class
+                 0   1   2
+    mover's  0 | 1 | 3 | 5 |      even stages: movers of class J against opponents below J
+    class    1 | 2 | 3 | 5 |      odd stages:  movers up to class J against opponents of J
+             2 | 4 | 4 | 5 |
+
+Within a stage the step is Jacobi's, so its opponents can be shared out in any way. And the movers of one
+stage are exactly the opponents of the next, so all that a stage makes goes to the next one.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hypergammon.model import index
+
+CLASS_PIPS = 4
+"""Few plays move less, so few read a value of the pass before. Narrower classes only add stages."""
+_LONGEST_ROLL = 24
+
+
+class PassOrder(NamedTuple):
+    sides: NDArray[np.uint32]
+    """[place]: the side there. Sides are sorted by class, and within one by rank."""
+    places: NDArray[np.uint32]
+    """[side]: its place."""
+    edges: NDArray[np.int64]
+    """[class]: its first place. The last entry is the number of sides."""
+
+
+class Stage(NamedTuple):
+    """A rectangle of the table, in places."""
+
+    movers: range
+    opponents: range
+    left: range
+    """The movers that its plays can leave."""
+
+
+@cache
+def pass_order(checkers: int) -> PassOrder:
+    classes = index.sides(checkers).sum(axis=1, dtype=np.int64) // CLASS_PIPS
+    sides = np.argsort(classes, kind="stable").astype(np.uint32)
+    edges = np.searchsorted(classes[sides], np.arange(classes.max() + 2))
+    return PassOrder(sides, np.argsort(sides).astype(np.uint32), edges)
+
+
+@cache
+def stages(checkers: int) -> tuple[Stage, ...]:
+    edges, found = pass_order(checkers).edges.tolist(), []
+    for number, (first, end) in enumerate(pairwise(edges)):
+        lowest = edges[max(number + -_LONGEST_ROLL // CLASS_PIPS, 0)]
+        if first:
+            found.append(Stage(range(first, end), range(first), range(lowest, end)))
+        found.append(Stage(range(end), range(first, end), range(end)))
+    return tuple(found)
