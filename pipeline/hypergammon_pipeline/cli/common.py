@@ -13,8 +13,11 @@ from hypergammon.rules.stakes import Stakes
 from hypergammon.storage.zarr.reader import default_store
 
 
-def add_store(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--store", default=default_store(), help="a path or s3:// URL (default: %(default)s)")
+def add_store(parser: argparse.ArgumentParser, exports: bool = True) -> None:
+    kinds = "a store, a Parquet export or a compact file" if exports else "a store"
+    parser.add_argument(
+        "--store", default=default_store(), help=f"{kinds}, by its path or URL (default: %(default)s)"
+    )
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

@@ -16,10 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=FORMATS,
         default="parquet",
-        help="a Parquet dataset (the default), or a hyperN.bd for GNU Backgammon",
+        help="a Parquet dataset (the default), a compact 16-bit zip, or a hyperN.bd for GNU Backgammon",
     )
     parser.add_argument("--out", required=True, metavar="PATH", help="a path or s3:// URL")
-    parser.add_argument("--columns", metavar="A,B", help="the Parquet's value columns (default: all solved)")
+    parser.add_argument("--columns", metavar="A,B", help="the value columns (default: all solved)")
     parser.add_argument(
         "--float32", action="store_true", help="round the Parquet's values, for a smaller file"
     )

@@ -14,7 +14,7 @@ from hypergammon_pipeline.cli.common import add_json, add_store, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_store(parser)
+    add_store(parser, exports=False)
     parser.add_argument("--history", metavar="TABLE", help="print each sweep of this table, as CSV")
     add_json(parser)
 

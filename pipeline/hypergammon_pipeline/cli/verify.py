@@ -13,9 +13,7 @@ from hypergammon_pipeline.cli.memory import add_memory, memory_limit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "path", nargs="?", metavar="PATH", help="an exported Parquet file or folder, or a store"
-    )
+    parser.add_argument("path", nargs="?", metavar="PATH", help="a Parquet export, a compact file or a store")
     add_store(parser)
     parser.add_argument(
         "--sample",

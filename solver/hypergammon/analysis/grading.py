@@ -37,6 +37,8 @@ class Decision:
     chosen: str
     point: float
     """What one point per unit of cube is worth: 1 for money."""
+    rounding: float = 0.0
+    """How far apart the rounding of a published file can put two choices that are worth the same."""
 
     @property
     def kind(self) -> Literal["play", "double", "take"]:
@@ -45,12 +47,12 @@ class Decision:
     @property
     def loss(self) -> float:
         loss = next(iter(self.choices.values())) - self.choices[self.chosen]
-        return loss if loss > TIE else 0.0
+        return loss if loss > TIE + self.rounding else 0.0
 
     @property
     def is_mistake(self) -> bool:
         """Whether the loss is more than the tables' own error could explain."""
-        return self.loss > (10 * match.TOLERANCE if self.game.rules.length else TIE)
+        return self.loss > self.rounding + (10 * match.TOLERANCE if self.game.rules.length else TIE)
 
     @property
     def best(self) -> str:
@@ -67,7 +69,7 @@ class Decision:
         if self.chosen != _NO_DOUBLE:
             return len(self.choices) > 1
         margin = (self.choices[_NO_DOUBLE] - self.choices["double"]) / self.point
-        return self.is_mistake or 1e-6 < margin <= CLOSE
+        return self.is_mistake or 1e-6 + self.rounding / self.point < margin <= CLOSE
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +123,9 @@ def decision_between(view: View, before: Game, after: Game, choices: dict[str, f
         choices = {_NO_DOUBLE if name == "roll" else name: value for name, value in choices.items()}
     valuation = view.valuation(before.stakes)
     point = (valuation.points(1) - valuation.points(-1)) / 2
-    return Decision(before, choices, _NO_DOUBLE if chosen == "roll" else chosen, point)
+    return Decision(
+        before, choices, _NO_DOUBLE if chosen == "roll" else chosen, point, 2 * valuation.rounding
+    )
 
 
 def _for_first(game: Game, player: int, value: float) -> float:

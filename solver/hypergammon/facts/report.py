@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
@@ -15,6 +16,8 @@ from hypergammon.probe.evaluation import RankedPlay
 from hypergammon.probe.table import Table, consult
 from hypergammon.probe.view import View
 from hypergammon.rules.position import Position
+
+log = logging.getLogger("hypergammon")
 
 Document = dict[str, Any]
 
@@ -63,6 +66,8 @@ def facts_document(table: Table, top: int) -> Document:
 
 def _facts(view: View, top: int) -> Document:
     opening_equity = view.opening_equity()
+    if rounding := view.reader.rounding("equity"):
+        log.warning("these equities are rounded by up to %.2g, so close records may tie or swap", rounding)
     with ThreadPoolExecutor(1) as pool:
         searching = pool.submit(Reach, view.checkers)
         records = records_in(view, top)

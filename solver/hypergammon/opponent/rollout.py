@@ -175,10 +175,10 @@ def _measure(results: Counter[int], worth: Callable[[int], float], expected: flo
 
 
 def _table_rates(view: View, position: Position | None) -> dict[str, float]:
-    if "win" not in view.columns:
-        return {}
     if position:
         return view.values(position)
+    if not _RATES.keys() <= set(view.columns):
+        return {}
     start = Position.start(view.checkers)
     replies = [view.values(view.plays(start, roll)[0].position) for roll in OPENING_ROLLS]
     theirs = {name: fmean(values[name] for values in replies) for name in _RATES}

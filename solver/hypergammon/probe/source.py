@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from hypergammon.errors import NotSolvedError
 from hypergammon.probe.table import Table, consult, open_table
 from hypergammon.rules.stakes import Stakes
 from hypergammon.storage.files import open_files
-from hypergammon.storage.zarr.manifest import find_manifest, read_manifest
+from hypergammon.storage.opening import find_form
+from hypergammon.storage.zarr.manifest import find_manifest
 
 Solve = Callable[[str, int, Sequence[Stakes | None]], None]
 """Solves, in this store and for this many checkers, what games with these stakes need (None: cubeless)."""
@@ -28,11 +29,20 @@ class TableSource:
     advice: str = ""
     """For a table that is lacking, when there is no `solve`. It goes before the command, which comes last."""
 
+    @cached_property
+    def _table(self) -> Table:
+        """One for all callers, since opening it may take a download. It reopens a store that has changed."""
+        return open_table(self.store)
+
+    def _yet_to_be_made(self) -> bool:
+        files = open_files(self.store)
+        if not self.solve or files.read_only:
+            return False
+        return find_form(files) == "store" and find_manifest(files) is None
+
     def checkers(self, new: int = 3) -> int:
         """The store's, or `new` if there is no store yet and `solve` will make one."""
-        files = open_files(self.store)
-        manifest = find_manifest(files) if self.solve else read_manifest(files)
-        return manifest.checkers if manifest else new
+        return new if self._yet_to_be_made() else self._table.checkers
 
     def open(self, needed: Iterable[Stakes | None], checkers: int = 3) -> Table:
         """A table for games with each of these stakes (None: cubeless), whatever the cube does later.
@@ -41,18 +51,21 @@ class TableSource:
         the error gives the command that solves it.
         """
         needed = list(dict.fromkeys(needed))
-        if not self.solve or find_manifest(open_files(self.store)):
-            table = open_table(self.store)
+        if not self._yet_to_be_made():
             try:
-                consult(table, lambda view: [view.valuation(stakes) for stakes in needed])
-                return table
+                return self._holding(needed)
             except NotSolvedError as error:
-                if not self.solve:
+                if not self.solve or not consult(self._table, lambda view: view.reader.solvable):
                     raise NotSolvedError(str(error).replace("Run: ", f"{self.advice}Run: ", 1)) from None
-            checkers = table.checkers
+            checkers = self._table.checkers
+        assert self.solve
         self.solve(self.store, checkers, needed)
-        return open_table(self.store)
+        return self._holding(needed)
+
+    def _holding(self, needed: Sequence[Stakes | None]) -> Table:
+        consult(self._table, lambda view: [view.valuation(stakes) for stakes in needed])
+        return self._table
 
     def on_demand(self, checkers: int) -> Tables:
-        """The store is opened afresh for each new score, which may have been solved in the meantime."""
+        """A score that is lacking is looked for again each time: it may have been solved in the meantime."""
         return lru_cache(2)(lambda stakes: self.open([stakes], checkers))

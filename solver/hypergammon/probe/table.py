@@ -16,9 +16,10 @@ from hypergammon.probe.status import table_history
 from hypergammon.probe.valuation import CubeAction
 from hypergammon.probe.view import Dice, View, Where
 from hypergammon.rules.stakes import Stakes
-from hypergammon.storage.files import Location
+from hypergammon.storage.files import Location, open_files
+from hypergammon.storage.opening import open_reader
 from hypergammon.storage.zarr.chunks import Floats
-from hypergammon.storage.zarr.reader import Reader, default_store
+from hypergammon.storage.zarr.reader import default_store
 
 __all__ = ["RankedPlay", "Table", "open_table"]
 
@@ -31,7 +32,7 @@ T = TypeVar("T")
 
 
 class Table:
-    """The finished tables of one store. Make one with `open_table`.
+    """The finished tables of one store, Parquet export or compact file. Make one with `open_table`.
 
     Values are for the side on roll, before it rolls, unless they belong to a play. A position is text, a
     `Position` or a `Situation`.
@@ -49,7 +50,7 @@ class Table:
     """
 
     def __init__(self, store: Location) -> None:
-        view = View(Reader(store))
+        view = View(open_reader(open_files(store)))
         self.__setstate__({"store": view.reader.files.url})
         self._view: View | None = view
 
@@ -84,7 +85,9 @@ class Table:
     def _reopen(self) -> View:
         """A view of the store as it is now: the same one, with its chunks, if its tables are the same."""
         self._opened_at = time.monotonic()
-        old, new = self._view, View(Reader(self._url))
+        old = self._view
+        # The same `files`, which may hold a download.
+        new = View(open_reader(old.reader.files if old else open_files(self._url)))
         if old and old.has_the_tables_of(new):
             return old
         self._lost = self._lost.union(old.columns if old else ()).difference(new.columns)
@@ -176,7 +179,7 @@ class Table:
         >>> table.history()[-1]["residual"] < 1e-12
         True
         """
-        return table_history(self._current().reader.files, table)
+        return table_history(self._current().store_files(), table)
 
 
 def consult(table: Table, question: Callable[[View], T]) -> T:
@@ -196,9 +199,10 @@ def consult(table: Table, question: Callable[[View], T]) -> T:
 
 
 def open_table(store: Location = DEFAULT_STORE) -> Table:
-    """Open a store made by `hypergammon solve`: a path or an `s3://` URL.
+    """Open a store, a Parquet export or a compact file: a path, or an `s3://` or `http(s)://` URL.
 
-    Only the manifest is read now. Raises `HypergammonError` if there is no store, or one of a later format.
+    Only its description is read now, unless it is on a web server that cannot send part of a file. Raises
+    `HypergammonError` if there is none of these, or one of a later format.
 
     >>> with open_table("tables/hyper2.zarr") as table:
     ...     table.plays("24,23 v 24,23", "65")[0].play

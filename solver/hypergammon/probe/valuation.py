@@ -9,18 +9,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from hypergammon.errors import NotSolvedError
 from hypergammon.model import index, match
 from hypergammon.model.tables import TABLE_OF, TableSpec, Term
 from hypergammon.rules.position import OFF, Position, Side
-from hypergammon.rules.stakes import Score, Stakes
-from hypergammon.storage.zarr.advice import command_for_score
+from hypergammon.rules.stakes import Stakes
 from hypergammon.storage.zarr.reader import Reader
 
 Response = Literal["take", "pass", "beaver"]
-
-_SECONDS_PER_COLUMN_AND_POSITION = 5e-7
-"""Roughly, on two cores."""
 
 
 @dataclass(frozen=True)
@@ -82,17 +77,6 @@ def money_table(stakes: Stakes | None) -> TableSpec:
     return TABLE_OF[_money_column(stakes)]
 
 
-def _unsolved(reader: Reader, score: Score) -> NotSolvedError:
-    columns = 2 * sum(1 for _ in match.cube_states(score))
-    seconds = columns * index.position_count(reader.checkers) * _SECONDS_PER_COLUMN_AND_POSITION
-    megabytes = columns * 8e-6 * index.side_count(reader.checkers) ** 2
-    return NotSolvedError(
-        f"{score} is not solved in {reader.files.name}. Its tables take about {seconds + 5:,.0f} seconds on "
-        f"two cores and up to {megabytes + 1:,.0f} MB of disk, once the shorter scores' match equities are "
-        f"known. Run: {command_for_score(reader.files.name, reader.manifest, score)}"
-    )
-
-
 class Valuation:
     """The values of positions for one set of stakes, or with no cube at all if `stakes` is None."""
 
@@ -102,12 +86,14 @@ class Valuation:
         self._equities: match.MatchEquities = {}
         if stakes is None or stakes.score is None:
             self._term = Term(_money_column(stakes))
-        elif (equities := reader.match_equities(stakes.score)) is not None:
-            self._equities = equities
-            self._term = match.reading(equities, stakes).chance
         else:
-            raise _unsolved(reader, stakes.score)
+            self._equities = reader.require_score(stakes.score)
+            self._term = match.reading(self._equities, stakes).chance
         reader.column(self._term.column)
+        if stakes and not stakes.score:
+            # An export may have only some of a table's columns, and the cube can go to either side.
+            reader.column("cube_owned")
+            reader.column("cube_opponent")
         self._total = 1.0 if stakes and stakes.score else 0.0
         self._live = stakes is not None and match.cube_is_live(stakes)
 
@@ -120,6 +106,21 @@ class Valuation:
     def _taken(self) -> Valuation:
         assert self.stakes
         return Valuation(self._reader, self.stakes.doubled())
+
+    @cached_property
+    def rounding(self) -> float:
+        """The furthest that the file's rounding can move the value of any choice of the side on roll."""
+        return max(self._own_rounding(), self.opposite._own_rounding())
+
+    def _own_rounding(self) -> float:
+        def of(valuation: Valuation) -> float:
+            return self._reader.rounding(valuation._term.column) * abs(valuation._term.scale)
+
+        if not self.stakes or not self._live:
+            return of(self)
+        if self.stakes.score:
+            return max(of(self), of(self._taken))
+        return max(of(self), self._reader.rounding("cube_opponent") * (4 if self.stakes.beavers else 2))
 
     def points(self, points: int) -> float:
         """What it is worth to win `points` times the cube (negative: to lose them)."""

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from hypergammon.errors import InputError, NotSolvedError
 from hypergammon.model import index
 from hypergammon.model.arrays import cells
-from hypergammon.model.tables import CUBELESS, TIE
+from hypergammon.model.tables import CUBE, CUBELESS, TIE
 from hypergammon.probe.evaluation import Evaluation, RankedPlay
 from hypergammon.probe.valuation import CubeAction, Valuation
 from hypergammon.rules.dice import OPENING_ROLLS
@@ -23,6 +23,7 @@ from hypergammon.rules.moves import legal_plays
 from hypergammon.rules.notation import format_play, parse_roll
 from hypergammon.rules.position import Position
 from hypergammon.rules.stakes import Stakes
+from hypergammon.storage.files import Files
 from hypergammon.storage.zarr.chunks import Floats
 from hypergammon.storage.zarr.reader import Reader
 
@@ -53,6 +54,11 @@ class View:
     def has_the_tables_of(self, other: View) -> bool:
         mine, theirs = self.reader, other.reader
         return (mine.stored, mine.manifest.scores) == (theirs.stored, theirs.manifest.scores)
+
+    def store_files(self) -> Files:
+        if not self.reader.is_store:
+            raise NotSolvedError(f"{self.reader.files.name} is an export, and only a store has a history.")
+        return self.reader.files
 
     def position(self, where: Where) -> Position:
         """The position, which must have this store's number of checkers."""
@@ -151,7 +157,7 @@ class View:
             given, stakes=stakes or given.stakes, roll=given.roll if roll is None else parse_roll(roll)
         )
         stakes, position = stakes or self._carried(given), given.position
-        has_cube = stakes or (not given.stakes and "cube_centred" in self.columns)
+        has_cube = stakes or (not given.stakes and set(CUBE.names) <= set(self.columns))
         return Evaluation(
             situation,
             stakes,

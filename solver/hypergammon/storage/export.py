@@ -1,4 +1,4 @@
-"""Writing a solved store in a format for others. A new format is an entry in `FORMATS`."""
+"""Writing solved tables in a format for others. A new format is an entry in `FORMATS`."""
 
 from __future__ import annotations
 
@@ -8,9 +8,12 @@ from dataclasses import dataclass
 
 from hypergammon.errors import InputError
 from hypergammon.model.tables import TABLES
+from hypergammon.storage.compact.writer import write_compact
+from hypergammon.storage.files import open_files
 from hypergammon.storage.gnubg import write_gnubg
-from hypergammon.storage.memory import memory_left
-from hypergammon.storage.parquet.writer import write_parquet
+from hypergammon.storage.memory import DEFAULT_MEMORY, memory_left
+from hypergammon.storage.opening import open_reader
+from hypergammon.storage.parquet.writer import describe, write_parquet
 from hypergammon.storage.zarr.advice import command_for_tables
 from hypergammon.storage.zarr.reader import Reader
 
@@ -29,22 +32,45 @@ class Export:
     """The most bytes that the whole process may use."""
 
 
-def _parquet(export: Export) -> None:
-    reader = Reader(export.store)
-    write_parquet(reader, export.out, export.columns, export.float32, memory_left(export.memory))
+def _source(export: Export) -> tuple[Reader, int | None]:
+    """What is read, and the memory that it leaves to the writer."""
+    share = min(memory_left(export.memory) or DEFAULT_MEMORY, DEFAULT_MEMORY) // 3
+    reader = open_reader(open_files(export.store), cache_bytes=max(share, 0))
+    if rounding := max(map(reader.rounding, reader.stored), default=0):
+        log.warning("the values in %s are rounded by up to %.2g, and stay so", reader.files.name, rounding)
+    return reader, memory_left(export.memory and export.memory - reader.tile_memory)
+
+
+def _warn_of_unfinished(export: Export, reader: Reader) -> None:
     tables = reader.manifest.tables
     left_out = [name for name in TABLES if name in tables and not reader.manifest.finished(name)]
     if export.columns is None and left_out:
         command = command_for_tables(reader.files.name, reader.manifest, left_out)
         log.warning("left out %s, as not finished. Run: %s", ",".join(left_out), command)
+
+
+def _parquet(export: Export) -> None:
+    reader, memory = _source(export)
+    write_parquet(reader, export.out, export.columns, export.float32, memory)
+    _warn_of_unfinished(export, reader)
     log.info("wrote %s, with its card (.md) and checksums (.sha256)", export.out)
+
+
+def _compact(export: Export) -> None:
+    if export.float32:
+        raise InputError("--float32 is for Parquet: a compact file has 16 bits for each value.")
+    reader, memory = _source(export)
+    write_compact(reader, export.out, list(describe(reader, export.columns).columns), memory=memory)
+    _warn_of_unfinished(export, reader)
+    log.info("wrote %s", export.out)
 
 
 def _gnubg(export: Export) -> None:
     if export.columns is not None or export.float32:
         raise InputError("--columns and --float32 are for Parquet: GNU Backgammon's file has a fixed layout.")
-    write_gnubg(Reader(export.store), export.out, memory_left(export.memory))
+    reader, memory = _source(export)
+    write_gnubg(reader, export.out, memory)
     log.info("wrote %s", export.out)
 
 
-FORMATS: dict[str, Callable[[Export], None]] = {"parquet": _parquet, "gnubg": _gnubg}
+FORMATS: dict[str, Callable[[Export], None]] = {"parquet": _parquet, "compact": _compact, "gnubg": _gnubg}

@@ -1,10 +1,12 @@
-"""Checking a store or an exported dataset: first its bytes, then its values against the plain rules."""
+"""Checking a store or an export: first its bytes, then its values against the plain rules."""
 
 from __future__ import annotations
 
 from hypergammon.errors import InputError
+from hypergammon.storage.compact.reader import CompactReader
 from hypergammon.storage.files import open_files
-from hypergammon.storage.parquet.reader import data_files
+from hypergammon.storage.opening import find_form, open_reader, place_of
+from hypergammon.verify.compact import verify_compact
 from hypergammon.verify.parquet import verify_parquet
 from hypergammon.verify.rules import Findings
 from hypergammon.verify.sample import Sample
@@ -20,7 +22,11 @@ def verify(location: str, sample: Sample, memory: int | None = None) -> Findings
     """
     if sample.size < 0 or sample.seed < 0:
         raise InputError("--sample and --seed cannot be negative.")
-    halves = open_files(location).split()
-    if halves and data_files(*halves):
-        return verify_parquet(location, sample, memory)
-    return verify_store(location, sample, memory)
+    # Each format has bytes of its own to check.
+    files = open_files(location)
+    if find_form(files) in ("parquet", "parquet parts"):
+        return verify_parquet(place_of(files), sample, memory)
+    reader = open_reader(files, cache_bytes=0)
+    if isinstance(reader, CompactReader):
+        return verify_compact(reader, sample, memory)
+    return verify_store(reader, sample, memory)

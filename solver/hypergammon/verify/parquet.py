@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import replace
 from posixpath import basename
 
 from hypergammon.errors import DamagedError
@@ -21,7 +20,7 @@ from hypergammon.storage.parquet.checksums import (
     read_text,
 )
 from hypergammon.storage.parquet.reader import Dataset, data_files
-from hypergammon.verify.rules import LEAST_MEMORY, Claim, Findings, check_block, check_sample
+from hypergammon.verify.rules import LEAST_MEMORY, Claim, Findings, check_block, check_sample, checkable
 from hypergammon.verify.sample import Sample
 
 
@@ -63,6 +62,8 @@ def _check_values(dataset: Dataset, claim: Claim, report: Findings) -> None:
             digest.update(values.astype("<f8", copy=False).data)
     if claim.float32:
         report.unchecked.append(f"{name}: its sha256 is of float64 values, and these are float32")
+    elif claim.rounded:
+        report.unchecked.append(f"{name}: its sha256 is of the solved values, and these are rounded")
     elif claim.columns != claim.table.columns:
         report.unchecked.append(f"{name}: its sha256 also covers columns that were not exported")
     elif digest.hexdigest() != dataset.description.tables[name].sha256:
@@ -71,24 +72,8 @@ def _check_values(dataset: Dataset, claim: Claim, report: Findings) -> None:
         report.passed.append(f"{name}: every value is intact, sha256 {digest.hexdigest()}")
 
 
-def _checkable(claim: Claim, dataset: Dataset, report: Findings) -> Claim:
-    """The claim for those columns whose rules read only columns that were exported."""
-    columns = []
-    for column in claim.columns:
-        if lacking := [
-            name for name in claim.table.reads([column]) if name not in dataset.description.columns
-        ]:
-            report.unchecked.append(
-                f"{column.name}: its rules need {' and '.join(lacking)}, "
-                "so only its range and the finished games were checked"
-            )
-        else:
-            columns.append(column)
-    return replace(claim, columns=tuple(columns))
-
-
-def verify_parquet(location: str, sample: Sample, memory: int | None) -> Findings:
-    files, name = Destination.of(location)
+def verify_parquet(export: Destination, sample: Sample, memory: int | None) -> Findings:
+    (files, name), location = export, export.name
     keys = data_files(files, name)
     report = Findings()
     _check_checksums(files, name, keys, location, report)
@@ -98,12 +83,12 @@ def verify_parquet(location: str, sample: Sample, memory: int | None) -> Finding
 
     dataset.check_positions()
     report.passed.append(f"the rows are the {index.position_count(checkers):,} legal positions, in order")
-    claims = []
+    claims, float32 = [], description.value_type == "float32"
     for table in TABLES.values():
         if columns := tuple(column for column in table.columns if column.name in description.columns):
             tolerance = description.tables[table.name].tolerance
-            claim = Claim(location, checkers, table, columns, tolerance, description.value_type == "float32")
+            claim = Claim(location, checkers, table, columns, tolerance, float32, description.rounding)
             _check_values(dataset, claim, report)
-            claims.append(_checkable(claim, dataset, report))
+            claims.append(checkable(claim, description.columns, report))
     check_sample([claim for claim in claims if claim.columns], dataset.cells, sample, memory, report)
     return report

@@ -7,14 +7,14 @@ checked here with the plays that `moves` lists, so it owes nothing to the kernel
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from hypergammon.errors import DamagedError
 from hypergammon.model import index
-from hypergammon.model.tables import TIE, Column, TableSpec
+from hypergammon.model.tables import TIE, Column, TableSpec, Term
 from hypergammon.rules.dice import ROLLS
 from hypergammon.storage.parquet.rows import Block
 from hypergammon.storage.zarr.chunks import Floats
@@ -53,12 +53,32 @@ class Claim:
     columns: tuple[Column, ...]
     tolerance: float
     float32: bool = False
+    rounded: Mapping[str, float] = field(default_factory=dict)
+    """For columns that were rounded for publishing, the furthest that each is from the solved one."""
 
     @property
-    def rounding(self) -> float:
+    def _float_rounding(self) -> float:
         return (
             _FLOAT32_ROUNDING if self.float32 or self.tolerance >= _SOLVED_IN_FLOAT32 else _FLOAT64_ROUNDING
         )
+
+    def _rounding_of(self, *terms: Term) -> float:
+        return max(abs(term.scale) * self.rounded.get(term.column, 0.0) for term in terms)
+
+    @property
+    def rounding(self) -> float:
+        """How far rounding alone can put a value from what its plays make it."""
+        return self._float_rounding + max(
+            self._rounding_of(Term(column.name))
+            + self._rounding_of(column.after, *(column.double.takes if column.double else ()))
+            for column in self.columns
+        )
+
+    @property
+    def tie_rounding(self) -> float:
+        """How far rounding alone can put two plays apart, in the column that chooses between them."""
+        assert self.table.follows
+        return self._float_rounding + 2 * self._rounding_of(self.table.follows)
 
     @property
     def allowance(self) -> float:
@@ -76,6 +96,20 @@ class Claim:
         return DamagedError(
             f"{self.location} breaks the rules: {name} is {float(value)!r} at {position}, {fault}."
         )
+
+
+def checkable(claim: Claim, exported: Container[str], report: Findings) -> Claim:
+    """The claim for those columns whose rules read only columns that were exported."""
+    columns = []
+    for column in claim.columns:
+        if lacking := [name for name in claim.table.reads([column]) if name not in exported]:
+            report.unchecked.append(
+                f"{column.name}: its rules need {' and '.join(lacking)}, "
+                "so only its range and the finished games were checked"
+            )
+        else:
+            columns.append(column)
+    return replace(claim, columns=tuple(columns))
 
 
 def check_block(claim: Claim, column: Column, block: Block, values: Floats) -> None:
@@ -125,9 +159,9 @@ def _bounds(
     lengths = np.diff(plays.starts, append=len(finished))
     behind = np.asarray(claim.table.follows.of(values), np.float64)
     behind = np.repeat(best(behind), lengths) - behind
-    allowed = behind <= TIE + claim.rounding
+    allowed = behind <= TIE + claim.tie_rounding
     if (tie_break := claim.table.columns[0]).name in values:
-        surely_best = best(np.where(behind <= TIE - claim.rounding, leaves(tie_break), -np.inf))
+        surely_best = best(np.where(behind <= TIE - claim.tie_rounding, leaves(tie_break), -np.inf))
         allowed &= leaves(tie_break) >= np.repeat(surely_best, lengths) - claim.allowance
     for column in claim.columns:
         leaf = leaves(column)

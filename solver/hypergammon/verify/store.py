@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
 
 from hypergammon.errors import DamagedError
-from hypergammon.model import index, match
+from hypergammon.model import match
 from hypergammon.model.tables import CUBELESS, TABLES, TableSpec
 from hypergammon.storage.memory import spare_memory
 from hypergammon.storage.parquet.window import RowWindow
 from hypergammon.storage.threads import ahead
-from hypergammon.storage.zarr.chunks import Floats
 from hypergammon.storage.zarr.manifest import Finished
 from hypergammon.storage.zarr.reader import Reader
 from hypergammon.storage.zarr.view import check_zarr_view
-from hypergammon.verify.rules import LEAST_MEMORY, Claim, Findings, check_block, check_sample
+from hypergammon.verify.rules import LEAST_MEMORY, Cells, Claim, Findings, check_block, check_sample
 from hypergammon.verify.sample import Sample
 
 
-def _declarations(reader: Reader) -> dict[str, TableSpec]:
+def declarations(reader: Reader) -> dict[str, TableSpec]:
     """What each table means. A match table's meaning follows from its score and the recorded equities."""
     tables = dict(TABLES)
     for solved in reader.manifest.scores:
         tables |= {table.name: table for table in match.tables_of(dict(solved.following), solved.score)}
     return tables
+
+
+def cells_of(reader: Reader) -> Cells:
+    return lambda names, movers, opponents: {name: reader.cells(name, movers, opponents) for name in names}
 
 
 def _check_table(reader: Reader, name: str, finished: Finished, claim: Claim | None, memory: int) -> None:
@@ -47,9 +49,8 @@ def _check_table(reader: Reader, name: str, finished: Finished, claim: Claim | N
         )
 
 
-def verify_store(location: str, sample: Sample, memory: int | None) -> Findings:
-    reader = Reader(location, cache_bytes=0)
-    manifest, checkers = reader.manifest, reader.checkers
+def verify_store(reader: Reader, sample: Sample, memory: int | None) -> Findings:
+    location, manifest, checkers = reader.files.name, reader.manifest, reader.checkers
     least = max(LEAST_MEMORY, RowWindow.least_memory(checkers))
     memory = spare_memory(
         memory, 25_000_000 + 16 * reader.edge**2 + sample.bytes(checkers), least, "this check"
@@ -58,22 +59,18 @@ def verify_store(location: str, sample: Sample, memory: int | None) -> Findings:
     if not finished:
         reader.require([TABLES[name] for name in manifest.tables if name in TABLES] or [CUBELESS])
 
-    report, claims, declarations = Findings(), [], _declarations(reader)
+    report, claims, declared = Findings(), [], declarations(reader)
     for name in manifest.tables:
         if name not in finished:
             report.unchecked.append(f"{name}: the table is not finished")
             continue
         record, claim = finished[name], None
-        if table := declarations.get(name):
+        if table := declared.get(name):
             claims.append(claim := Claim(location, checkers, table, table.columns, record.tolerance))
         else:
             report.unchecked.append(f"{name}: no solved score uses it, so its values have no rules to meet")
         _check_table(reader, name, record, claim, memory)
         report.passed.append(f"{name}: every byte is intact, sha256 {record.sha256}")
     check_zarr_view(reader)
-
-    def cells(names: Sequence[str], movers: index.Ranks, opponents: index.Ranks) -> dict[str, Floats]:
-        return {name: reader.cells(name, movers, opponents) for name in names}
-
-    check_sample(claims, cells, sample, memory, report)
+    check_sample(claims, cells_of(reader), sample, memory, report)
     return report

@@ -1,4 +1,4 @@
-"""Named files in a folder or under an `s3://` prefix. Nothing above this layer asks which.
+"""Named files in a folder, under an `s3://` prefix or on a web server. Nothing above this layer asks which.
 
 A new kind of location is a class that meets `Files`, and a line in `open_files`.
 """

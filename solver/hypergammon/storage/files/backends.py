@@ -11,12 +11,18 @@ from hypergammon.storage.files.protocol import Files, Location
 
 
 def open_files(location: Location) -> Files:
-    """The files at a path or an `s3://` URL. Nothing is read yet, and nothing need be there."""
+    """The files at a path or a URL. Nothing is read yet, and nothing need be there."""
     text = os.fspath(location)
     if text.lower().startswith("s3://"):
         return _bucket(text.rstrip("/"), tuple(each for each in os.environ.items() if each[0][:4] == "AWS_"))
+    if text.strip().lower().startswith(("http://", "https://")):
+        from hypergammon.storage.files.site import Site  # Late, so that a local look-up starts sooner.
+
+        return Site(text.strip())
     if "://" in text:
-        raise InputError(f"{text.split('://')[0]}:// is not supported: give a path or an s3:// URL.")
+        raise InputError(
+            f"{text.split('://')[0]}:// is not supported: give a path or an s3:// URL, or for reading https://."
+        )
     if not text.strip():
         raise InputError("the path is empty.")
     return Folder(text)

@@ -80,6 +80,8 @@ class _Object(io.RawIOBase):
 class Bucket:
     """`Files` at an `s3://` URL."""
 
+    read_only = False
+
     def __init__(self, url: str, name: str | None = None, access: Access | None = None) -> None:
         bucket, _, self._prefix = url[len("s3://") :].partition("/")
         if not re.fullmatch(r"[\w.-]+", bucket, re.ASCII) or "?" in url:

@@ -26,6 +26,8 @@ class Destination(NamedTuple):
     @classmethod
     def of(cls, location: str) -> Destination:
         files = open_files(location)
+        if files.read_only:
+            files.check_writable()
         if (halves := files.split()) is None:
             raise InputError(f"{location} is a whole bucket. Add a name, as in {files.url}/hyper3.parquet.")
         return cls(*halves)

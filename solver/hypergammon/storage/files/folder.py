@@ -45,6 +45,7 @@ class Folder:
     """`Files` at a path."""
 
     client_memory = 0
+    read_only = False
 
     def __init__(self, path: str, name: str | None = None) -> None:
         self.name = name or path

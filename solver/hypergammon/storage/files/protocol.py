@@ -45,11 +45,13 @@ class Files(Protocol):
     """
 
     url: str
-    """What any process on any host would open: an absolute path or an `s3://` URL."""
+    """What any process on any host would open: an absolute path or a URL."""
     name: str
     """The location as the user gave it, for messages."""
     client_memory: int
     """The bytes that reading and writing here take, beside the data."""
+    read_only: bool
+    """Whether this kind of location can never be written, or listed."""
 
     # Reading
 

@@ -26,7 +26,7 @@ class Solved(msgspec.Struct, frozen=True):
     start: float | None = None
 
 
-class Description(msgspec.Struct, frozen=True):
+class Description(msgspec.Struct, frozen=True, omit_defaults=True):
     format_version: int
     package_version: str
     checkers: Annotated[int, msgspec.Meta(ge=1, le=MAX_CHECKERS)]
@@ -38,6 +38,13 @@ class Description(msgspec.Struct, frozen=True):
     """The meaning of each value column, in the file's order."""
     tables: dict[str, Solved]
     """The tables that the columns come from, and those that they were solved from."""
+    rounding: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1)]] = {}
+    """Only in an export of rounded values: the furthest that each column was from the solved one."""
+
+    def rounding_of(self, name: str) -> float:
+        """The furthest that a column's values in this file are from the solved ones."""
+        # Values are below 4, where float32 has steps of 2⁻²².
+        return self.rounding.get(name, 0.0) + (2**-23 if self.value_type == "float32" else 0.0)
 
     @property
     def _pip_columns(self) -> tuple[str, ...]:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count, takewhile
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -16,7 +19,7 @@ from hypergammon.model.tables import COLUMNS, TABLE_OF, with_needs
 from hypergammon.storage.files import Files
 from hypergammon.storage.parquet import rows
 from hypergammon.storage.parquet.arrays import to_arrow, to_floats
-from hypergammon.storage.parquet.checksums import PART
+from hypergammon.storage.parquet.checksums import PART, part_name
 from hypergammon.storage.parquet.description import FORMAT_VERSION, METADATA_KEY, Description
 from hypergammon.storage.zarr.chunks import Floats
 
@@ -32,6 +35,8 @@ def data_files(files: Files, name: str) -> list[str]:
     kind = files.kind(name)
     if kind == "folder":
         return [f"{name}/{part}" for part in files.children(name) if PART.fullmatch(part)]
+    if kind is None and files.read_only:
+        return list(takewhile(files.kind, (f"{name}/{part_name(number)}" for number in count())))
     return [name] if kind == "file" else []
 
 
@@ -42,37 +47,43 @@ def written_description(files: Files, key: str) -> bytes | None:
     return None
 
 
-class Dataset:
-    """Parquet files whose metadata, types and number of rows are those of one whole export."""
+@contextmanager
+def reporting_damage(key: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")[:200]
+        raise DamagedError(f"{key} is damaged, or is not a Parquet file: {cause}.") from None
 
-    def __init__(self, files: Files, keys: Sequence[str], location: str) -> None:
-        self.files, self.keys, self.location = files, keys, location
-        found = 0
-        for key in keys:
-            with self._open(key) as file:
-                description = self._described(key, file.schema_arrow)
-                found += file.metadata.num_rows
-            if key == keys[0]:
-                self.description = description
-            elif description != self.description:
-                raise self.damaged(f"{key} and {keys[0]} are parts of different exports")
-        self.checkers = self.description.checkers
-        if found != (expected := index.position_count(self.checkers)):
-            raise self.damaged(
-                f"it has {found:,} rows, and the {self.checkers}-checker game has {expected:,}"
-            )
+
+def checked_file(file: Any, footer: pq.FileMetaData | None = None) -> pq.ParquetFile:
+    return pq.ParquetFile(file, metadata=footer, page_checksum_verification=True, pre_buffer=False)
+
+
+class ParquetPart:
+    """The footer of one Parquet file, whose metadata and types are those of an export."""
+
+    def __init__(self, files: Files, key: str, location: str) -> None:
+        self.files, self.key, self.location = files, key, location
+        with files.reading(key) as file, reporting_damage(key):
+            self.size = file.seek(0, io.SEEK_END)
+            opened = checked_file(file)
+            self.footer, schema = opened.metadata, opened.schema_arrow
+            self.names: list[str] = schema.names
+            self.description = self._described(key, schema)
+            # No checksum covers the footer, but it has the description twice: also within Arrow's schema.
+            if (self.footer.metadata or {}).get(METADATA_KEY) != schema.metadata[METADATA_KEY]:
+                raise self.damaged("its two copies of its description differ")
 
     def damaged(self, fault: str) -> DamagedError:
         return DamagedError(f"{self.location} is damaged: {fault}.")
 
-    @contextmanager
-    def _open(self, key: str) -> Iterator[pq.ParquetFile]:
-        with self.files.reading(key) as file:
-            try:
-                yield pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
-            except (pa.ArrowException, OSError, UnicodeError) as error:
-                cause = str(error).strip().partition("\n")[0].rstrip(".")[:200]
-                raise DamagedError(f"{key} is damaged, or is not a Parquet file: {cause}.") from None
+    def another(self, key: str) -> ParquetPart:
+        """Another part of the same export."""
+        part = ParquetPart(self.files, key, self.location)
+        if part.description != self.description:
+            raise self.damaged(f"{key} and {self.key} are parts of different exports")
+        return part
 
     def _described(self, key: str, schema: pa.Schema) -> Description:
         text = (schema.metadata or {}).get(METADATA_KEY)
@@ -103,9 +114,25 @@ class Dataset:
             raise self.damaged("its columns are not those of its description")
         return description
 
+
+class Dataset:
+    """Parquet files that have the rows of one whole export between them, read from end to end."""
+
+    def __init__(self, files: Files, keys: Sequence[str], location: str) -> None:
+        self.files, self.keys = files, keys
+        first = ParquetPart(files, keys[0], location)
+        self.description, self.checkers = first.description, first.description.checkers
+        self.damaged = first.damaged
+        found = first.footer.num_rows + sum(first.another(key).footer.num_rows for key in keys[1:])
+        if found != (expected := index.position_count(self.checkers)):
+            raise self.damaged(
+                f"it has {found:,} rows, and the {self.checkers}-checker game has {expected:,}"
+            )
+
     def _batches(self, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
         for key in self.keys:
-            with self._open(key) as file:
+            with self.files.reading(key) as opened, reporting_damage(key):
+                file = checked_file(opened)
                 # Asked for all row groups at once, pyarrow keeps every one that it has read.
                 for group in range(file.num_row_groups):
                     yield from file.iter_batches(_BATCH_ROWS, [group], names, use_threads=False)
@@ -115,8 +142,8 @@ class Dataset:
         batches = self._batches(names)
         held: list[pa.RecordBatch] = []
         for block in rows.blocks(self.checkers):
-            count = int(np.count_nonzero(block.legal))
-            while sum(map(len, held)) < count:
+            length = int(np.count_nonzero(block.legal))
+            while sum(map(len, held)) < length:
                 if (batch := next(batches, None)) is None:
                     raise self.damaged("it holds fewer rows than it says")
                 held.append(batch)
@@ -124,8 +151,8 @@ class Dataset:
             for name in names:
                 if table[name].null_count:
                     raise self.damaged(f"{name} has missing values")
-            yield block, table.slice(0, count)
-            held = table.slice(count).to_batches()
+            yield block, table.slice(0, length)
+            held = table.slice(length).to_batches()
 
     def check_positions(self) -> None:
         """Raise unless every row names the position that belongs there."""

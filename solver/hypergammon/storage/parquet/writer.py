@@ -96,6 +96,7 @@ def describe(reader: Reader, columns: Sequence[str] | None = None, float32: bool
         value_type="float32" if float32 else "float64",
         columns={name: COLUMNS[name].meaning for name in names},
         tables=solved,
+        rounding={name: rounding for name in names if (rounding := reader.rounding(name))},
     )
 
 

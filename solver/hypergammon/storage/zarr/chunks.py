@@ -44,7 +44,7 @@ def chunk_edges(checkers: int) -> tuple[int, ...]:
     return tuple(range(0, index.side_count(checkers) + 1, CHUNK_SIDES[checkers]))
 
 
-def _digest(*parts: Any) -> str:
+def chunk_digest(*parts: Any) -> str:
     digest = hashlib.sha256()
     for part in parts:
         digest.update(part)
@@ -63,7 +63,7 @@ def write_chunk(
     data = values.astype("<f8", copy=False).tobytes()
     crc = checksum(data)
     files.write(f"{path}/c/{row}/{column}", data, crc, durable=durable)
-    return _digest(data, crc)
+    return chunk_digest(data, crc)
 
 
 @dataclass(frozen=True)
@@ -78,22 +78,24 @@ class StoredColumn:
     def edges(self) -> tuple[int, ...]:
         return chunk_edges(self.checkers)
 
+    def digest(self, chunk: int) -> str:
+        return self.digests[chunk * _DIGEST_CHARS : (chunk + 1) * _DIGEST_CHARS]
+
     def tile(self, row: int, column: int) -> Floats:
         """One chunk, checked."""
         edge = CHUNK_SIDES[self.checkers]
         key = f"{self.path}/c/{row}/{column}"
-        data = open_files(self.url).read(key)
-        at = (row * chunks_across(self.checkers) + column) * _DIGEST_CHARS
+        data = (files := open_files(self.url)).read(key)
         size = edge * edge * 8 + _CRC_BYTES
         if data is None:
             fault = "is missing"
         elif len(data) != size:
             fault = f"has {len(data):,} bytes, not {size:,}"
-        elif _digest(data) != self.digests[at : at + _DIGEST_CHARS]:
+        elif chunk_digest(data) != self.digest(row * chunks_across(self.checkers) + column):
             fault = "does not match its digest (it was changed, or swapped with another)"
         else:
             return data[:-_CRC_BYTES].view("<f8").reshape(edge, edge)
-        raise DamagedError(f"{self.url} is damaged: the chunk {key} {fault}.")
+        raise DamagedError(f"{files.name} is damaged: the chunk {key} {fault}.")
 
     def strips(self) -> Iterator[tuple[slice, Floats]]:
         """The whole column, a row of chunks at a time: the movers' ranks, and their rows."""

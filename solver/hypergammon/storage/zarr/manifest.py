@@ -110,10 +110,10 @@ class Manifest(msgspec.Struct):
 
     def attributes(self) -> dict[str, Any]:
         body = json.loads(msgspec.json.encode(self))
-        return {"hypergammon": body, "hypergammon_sha256": _checksum(body)}
+        return {"hypergammon": body, "hypergammon_sha256": json_sha256(body)}
 
 
-def _checksum(body: object) -> str:
+def json_sha256(body: object) -> str:
     return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
 
 
@@ -140,7 +140,7 @@ def find_manifest(files: Files) -> Manifest | None:
                 f"{files.name} has format version {body['format_version']}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade hypergammon."
             )
-        if attributes["hypergammon_sha256"] != _checksum(body):
+        if attributes["hypergammon_sha256"] != json_sha256(body):
             raise ValueError("it does not match its checksum")
         return msgspec.convert(body, Manifest)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:

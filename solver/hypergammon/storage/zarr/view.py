@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from hypergammon.errors import DamagedError
 from hypergammon.model import index
+from hypergammon.storage.files import Bytes
 from hypergammon.storage.zarr.chunks import AXES, checksum
 from hypergammon.storage.zarr.manifest import ROOT_KEY
 from hypergammon.storage.zarr.reader import Reader
 
 
-def _layout(data_type: str, shape: list[int], chunk: list[int], axes: list[str]) -> dict[str, Any]:
+def array_layout(data_type: str, shape: list[int], chunk: list[int], axes: list[str]) -> dict[str, Any]:
     """The part of an array's metadata that decides which value a reader finds where."""
-    order = {"configuration": {"endian": "little"}} if data_type == "float64" else {}
+    order = {} if data_type == "uint8" else {"configuration": {"endian": "little"}}
     return {
         "zarr_format": 3,
         "node_type": "array",
@@ -36,27 +38,24 @@ def _includes(found: Any, wanted: Any) -> bool:
     return bool(found == wanted)
 
 
-def check_zarr_view(reader: Reader) -> None:
+def check_group(
+    location: str,
+    read_file: Callable[[str], Bytes | None],
+    layouts: Mapping[str, Mapping[str, Any]],
+    chunks: Mapping[str, bytes],
+) -> None:
+    """Raise unless a group's arrays have these layouts, and these chunks are there."""
+
     def read(key: str) -> bytes:
-        data = reader.files.read(key)
+        data = read_file(key)
         return b"" if data is None else data.tobytes()
 
     def damaged(what: str) -> DamagedError:
-        return DamagedError(
-            f"{reader.files.name} is damaged for zarr and xarray: {what} is missing or wrong."
-        )
+        return DamagedError(f"{location} is damaged for zarr and xarray: {what} is missing or wrong.")
 
-    points = index.sides(reader.checkers)
-    column = _layout("float64", [len(points)] * 2, [reader.edge] * 2, list(AXES))
-    layouts = dict.fromkeys(reader.stored, column)
-    for axis in AXES:
-        layouts[f"{axis}_points"] = _layout(
-            "uint8", list(points.shape), list(points.shape), [axis, "checker"]
-        )
-        key, data = f"{axis}_points/c/0/0", points.tobytes()
-        if read(key) != data + checksum(data):
+    for key, data in chunks.items():
+        if read(key) != data:
             raise damaged(f"the chunk {key}")
-
     root = json.loads(read(ROOT_KEY))
     for name, layout in layouts.items():
         try:
@@ -67,3 +66,13 @@ def check_zarr_view(reader: Reader) -> None:
             sound = False
         if not sound:
             raise damaged(f"{name}/{ROOT_KEY}, or its copy in {ROOT_KEY},")
+
+
+def check_zarr_view(reader: Reader) -> None:
+    points = index.sides(reader.checkers)
+    shape, data = list(points.shape), points.tobytes()
+    column = array_layout("float64", [len(points)] * 2, [reader.edge] * 2, list(AXES))
+    layouts = dict.fromkeys(reader.stored, column)
+    layouts |= {f"{axis}_points": array_layout("uint8", shape, shape, [axis, "checker"]) for axis in AXES}
+    chunks = {f"{axis}_points/c/0/0": data + checksum(data) for axis in AXES}
+    check_group(reader.files.name, reader.files.read, layouts, chunks)

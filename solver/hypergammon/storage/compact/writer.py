@@ -1,0 +1,136 @@
+"""Writing a compact file. Nothing but the values decides its bytes: no date, no system, no order of work."""
+
+from __future__ import annotations
+
+import os
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from msgspec.structs import replace
+from numcodecs import Blosc
+
+from hypergammon.model import index, match
+from hypergammon.model.tables import COLUMNS, TABLE_OF, Column, TableSpec, with_needs
+from hypergammon.rules.stakes import Score
+from hypergammon.storage.compact import metadata
+from hypergammon.storage.compact.archive import MAGIC
+from hypergammon.storage.compact.description import (
+    FORMAT_VERSION,
+    CompactDescription,
+    Encoding,
+    bands,
+    chunk_key,
+    encoding_of,
+)
+from hypergammon.storage.files import Destination
+from hypergammon.storage.memory import spare_memory
+from hypergammon.storage.parquet.rows import Block
+from hypergammon.storage.parquet.window import RowWindow
+from hypergammon.storage.zarr.chunks import Floats, chunk_digest
+from hypergammon.storage.zarr.manifest import Array, Manifest, Snapshot, SolvedScore
+from hypergammon.storage.zarr.metadata import RULES
+from hypergammon.storage.zarr.reader import Reader
+
+_BANDS_AT_ONCE = 8
+
+
+def _is_compact(file: Destination) -> bool:
+    """By its first member, which has no date and is always the same, so that one cut short is known too."""
+    start = file.first_bytes(48)
+    return (start[:4], start[10:14], start[30:]) == (MAGIC, b"\0\0\x21\0", b"mover_points/c/0/0")
+
+
+def _add(archive: zipfile.ZipFile, members: Mapping[str, bytes]) -> None:
+    for key, data in members.items():
+        member = zipfile.ZipInfo(key)
+        member.create_system, member.external_attr = 3, 0o100644 << 16  # As on Unix, wherever it is written.
+        archive.writestr(member, data)
+
+
+def _packed(checkers: int, column: Column, encoding: Encoding, block: Block, values: Floats) -> bytes:
+    band = np.zeros(block.legal.shape, encoding.dtype)
+    # A loosely solved value can be a little outside what any game is worth.
+    band[block.legal] = np.rint(values.clip(min(column.payoffs), max(column.payoffs)) * encoding.steps_in_one)
+    settings = metadata.blosc_settings(checkers)
+    return bytes(
+        Blosc(settings["cname"], settings["clevel"], Blosc.SHUFFLE, settings["blocksize"]).encode(band)
+    )
+
+
+def _chunks(
+    window: RowWindow, column: Column, encoding: Encoding, pool: ThreadPoolExecutor
+) -> Iterator[bytes]:
+    checkers = window.column.checkers
+    blocks = (Block(movers, index.legal(checkers, movers)) for movers in bands(checkers))
+    while batch := list(islice(blocks, _BANDS_AT_ONCE)):
+        yield from pool.map(partial(_packed, checkers, column, encoding), batch, map(window.values, batch))
+
+
+def _manifest(
+    reader: Reader, tables: Sequence[TableSpec], scores: Sequence[SolvedScore], digests: Mapping[str, str]
+) -> Manifest:
+    entries = {}
+    for table, finished in zip(tables, reader.require(tables), strict=True):
+        arrays = {name: Array(name, digests[name]) for name in table.names if name in digests}
+        entries[table.name] = replace(
+            reader.manifest.tables[table.name],
+            sources={},
+            history=[],
+            checkpoints=[],
+            finished=replace(finished, snapshot=Snapshot(0, arrays)),
+        )
+    return replace(reader.manifest, rules=RULES, tables=entries, scores=list(scores), match_equities=[])
+
+
+def _solved(reader: Reader, scores: Sequence[Score]) -> list[SolvedScore]:
+    return [
+        SolvedScore(score, sorted(reader.require_score(score).items()))
+        for score in sorted(set(map(match.trailer_first, scores)))
+    ]
+
+
+def write_compact(
+    reader: Reader, out: str, names: Sequence[str], scores: Sequence[Score] = (), memory: int | None = None
+) -> None:
+    """Write these money columns, and every column that a game at one of `scores` reads.
+
+    `memory` is the bytes that may be used above what the process holds. It does not change the output.
+    """
+    solved = _solved(reader, scores)
+    of_scores = with_needs(
+        table for each in solved for table in match.tables_of(dict(each.following), each.score)
+    )
+    columns = {name: COLUMNS[name] for name in names}
+    columns |= {column.name: column for table in of_scores for column in table.columns}
+    tables = with_needs([*(TABLE_OF[name] for name in names), *of_scores])
+    reader.require(tables)
+    encodings = {name: encoding_of(column, reader.rounding(name)) for name, column in columns.items()}
+
+    destination = Destination.of(out)
+    fixed = (
+        60_000_000 + 16 * reader.edge**2 + max(reader.files.client_memory, destination.files.client_memory)
+    )
+    spare = spare_memory(memory, fixed, RowWindow.least_memory(reader.checkers), "this export")
+    destination.check_outside(reader.files)
+    destination.check_replaceable("a compact file", _is_compact)
+    digests = dict.fromkeys(columns, "")
+    with (
+        destination.reserved(),
+        destination.files.writing(destination.key) as file,
+        zipfile.ZipFile(file, "w") as archive,
+        ThreadPoolExecutor(min(os.cpu_count() or 1, _BANDS_AT_ONCE)) as pool,
+    ):
+        _add(archive, metadata.coordinate_chunks(reader.checkers))
+        for name, column in columns.items():
+            chunks = _chunks(RowWindow(reader.column(name), spare), column, encodings[name], pool)
+            for number, data in enumerate(chunks):
+                _add(archive, {chunk_key(name, number): data})
+                digests[name] += chunk_digest(data)
+        description = CompactDescription(
+            FORMAT_VERSION, _manifest(reader, tables, solved, digests), encodings
+        )
+        _add(archive, metadata.metadata_files(description))

@@ -1,0 +1,93 @@
+"""Files under an `http(s)://` URL, on any static host. They can be read, but not listed or written."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import IO, Any, NoReturn, cast
+from urllib.parse import quote, unquote, urlsplit
+
+import numpy as np
+
+from hypergammon.errors import InputError, StoreError
+from hypergammon.storage.files.http import NoFileError, RemoteFile, WebPageError, fetch
+from hypergammon.storage.files.protocol import Bytes, Kind
+from hypergammon.storage.files.ranges import RangeFile
+
+MOST_BYTES = 64_000_000
+"""The most that is taken for a file that is read whole: a manifest, or a chunk."""
+
+
+class Site:
+    """`Files` at an `http(s)://` URL. Its query, such as `?download=true`, goes with every request."""
+
+    client_memory = 15_000_000
+    read_only = True
+
+    def __init__(
+        self, url: str, name: str | None = None, opened: dict[str, RemoteFile] | None = None
+    ) -> None:
+        try:
+            parts = urlsplit(url)
+            valid = parts.hostname and parts.port != 0
+        except ValueError:
+            valid = False
+        if not valid:
+            raise InputError("a web address is http(s)://HOST/PATH, and that one is malformed.")
+        self._parts = parts._replace(path=parts.path.rstrip("/"), fragment="")
+        self.url = self._parts.geturl()
+        # A password or a signature stays out of messages.
+        self.name = name or f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{self._parts.path}"
+        self._opened = {} if opened is None else opened
+
+    def _address(self, key: str) -> str:
+        return self._parts._replace(path=f"{self._parts.path}/{quote(key)}").geturl() if key else self.url
+
+    def _open(self, key: str, afresh: bool = False) -> RemoteFile:
+        """A file that had to be downloaded is kept for as long as this object is."""
+        url = self._address(key)
+        file = self._opened.get(url)
+        if file is None or (afresh and file.copy is None):
+            file = self._opened[url] = RemoteFile(url, self.name)
+        return file
+
+    def kind(self, key: str) -> Kind | None:
+        with suppress(NoFileError):
+            self._open(key, afresh=True)
+            return "file"
+        return None
+
+    def children(self, prefix: str = "") -> list[str]:
+        """A host lists nothing. If it has nothing at this address either, that is raised."""
+        self._open(prefix)
+        return []
+
+    def read(self, key: str) -> Bytes | None:
+        try:
+            return np.frombuffer(fetch(self._address(key), self.name, MOST_BYTES), np.uint8)
+        except WebPageError:
+            raise
+        except NoFileError:
+            return None
+
+    def reading(self, key: str) -> IO[bytes]:
+        file = self._open(key)
+        return cast(IO[bytes], RangeFile(file.size, file.read))
+
+    def split(self) -> tuple[Site, str] | None:
+        folder, _, key = self._parts.path.rpartition("/")
+        above = self._parts._replace(path=folder).geturl()
+        return (Site(above, self.name, self._opened), unquote(key)) if key else None
+
+    def is_locked(self) -> bool:
+        return False
+
+    def local_path(self, key: str) -> None:
+        return None
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise StoreError(
+            f"cannot write to {self.name}: an http(s) URL can only be read. Give a path or s3://."
+        )
+
+    write = put = writing = claim = rename = replace_folder = delete = remove = lock = _refuse
+    check_writable = free_bytes = local_folder = _refuse

@@ -1,0 +1,69 @@
+"""Which kind of tables a location holds. They are known by their contents, whatever they are called."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from hypergammon.errors import InputError
+from hypergammon.storage.compact.archive import MAGIC, Archive
+from hypergammon.storage.compact.description import is_compact_group
+from hypergammon.storage.files import Destination, Files
+from hypergammon.storage.parquet.checksums import PART, part_name
+from hypergammon.storage.zarr.manifest import ROOT_KEY
+from hypergammon.storage.zarr.reader import CACHE_BYTES, Reader
+
+Form = Literal["store", "parquet", "parquet parts", "compact", "unpacked compact"]
+
+_FILE_FORMS: dict[bytes, Form] = {b"PAR1": "parquet", MAGIC: "compact"}
+
+
+def _group_form(files: Files) -> Form | None:
+    root = files.read(ROOT_KEY)
+    return None if root is None else "unpacked compact" if is_compact_group(root.tobytes()) else "store"
+
+
+def _has_parts(folder: Destination) -> bool:
+    if folder.files.read_only:
+        return folder.at(f"{folder.key}/{part_name(0)}").kind() == "file"
+    return any(map(PART.fullmatch, folder.files.children(folder.key)))
+
+
+def find_form(files: Files) -> Form:
+    """Where there is nothing, or nothing that is known, it is the reader's part to say so."""
+    # A bucket may refuse to say what is at a name, and a web server may answer anything under a file's.
+    if not files.read_only and (form := _group_form(files)):
+        return form
+    halves = files.split()
+    place = halves and Destination(*halves)
+    kind = place and place.kind()
+    if place and kind == "file" and (form := _FILE_FORMS.get(place.first_bytes(4))):
+        return form
+    if files.read_only and (form := _group_form(files)):
+        return form
+    if place and (kind == "folder" or files.read_only) and _has_parts(place):
+        return "parquet parts"
+    if place and kind == "file":
+        return "compact" if place.key.lower().endswith(".zip") else "parquet"
+    return "store"
+
+
+def open_reader(files: Files, cache_bytes: int = CACHE_BYTES) -> Reader:
+    """The store, Parquet export or compact file that is there."""
+    form = find_form(files)
+    if form == "store":
+        return Reader(files, cache_bytes)
+    # Each reader is imported late, so that a look-up waits for no library that it does not use.
+    if form in ("parquet", "parquet parts"):
+        from hypergammon.storage.parquet.lookup import ParquetReader
+
+        return ParquetReader(files, *place_of(files), form == "parquet parts", cache_bytes)
+    from hypergammon.storage.compact.reader import CompactReader
+
+    return CompactReader(files, Archive(*place_of(files)) if form == "compact" else files, cache_bytes)
+
+
+def place_of(files: Files) -> Destination:
+    """The folder that holds a file, and its key there."""
+    if (halves := files.split()) is None:
+        raise InputError(f"{files.name} does not name a file.")
+    return Destination(*halves)
