@@ -43,6 +43,12 @@ def store2(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def visits2(tmp_path_factory):
+    """The tables cubeless, outcomes and visits for 2 checkers."""
+    return _solved(tmp_path_factory, "visits2", "--checkers", 2, "--tables", "visits")
+
+
+@pytest.fixture(scope="session")
 def store3(tmp_path_factory):
     """The cubeless table for 3 checkers: for tests marked slow."""
     return _solved(tmp_path_factory, "cubeless3")

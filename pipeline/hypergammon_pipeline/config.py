@@ -54,7 +54,7 @@ class Config(msgspec.Struct, frozen=True):
     tables: Annotated[
         list[str] | str | None,
         Setting(
-            f"any of {', '.join(TABLES)}, or all (default: cubeless)",
+            f"any of {', '.join(TABLES)}, or all, which leaves out visits (default: cubeless)",
             'a list of names, such as ["cubeless", "cube"]',
             "A,B",
             of_matches=False,

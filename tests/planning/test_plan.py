@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from helpers import run
 from hypergammon.errors import InputError
 from hypergammon.model.iteration import METHODS, Method
-from hypergammon.model.tables import CUBELESS, TABLES
+from hypergammon.model.tables import CUBELESS, VALUE_TABLES
 from hypergammon_pipeline.cluster.executor import Resources
 from hypergammon_pipeline.cluster.memory import PROCESS_BYTES
 from hypergammon_pipeline.planning.layout import Wishes, choose_layout
@@ -26,7 +26,9 @@ def plan(*flags):
 
 
 @given(
-    st.builds(Method, st.integers(1, 4), st.sampled_from(list(TABLES.values())), st.sampled_from(METHODS)),
+    st.builds(
+        Method, st.integers(1, 4), st.sampled_from(list(VALUE_TABLES.values())), st.sampled_from(METHODS)
+    ),
     st.integers(1, 3),
     st.integers(1, 8),
     st.sampled_from([0.3, 0.5, 0.6, 1, 3, 8, 64]),

@@ -11,7 +11,7 @@ from helpers import DATA, reference, run
 from hypergammon import Position, Score, Situation, Stakes, open_table
 from hypergammon.errors import InputError
 from hypergammon.model import arrays, index
-from hypergammon.model.tables import COLUMNS
+from hypergammon.model.tables import VALUE_COLUMNS
 from hypergammon.rules.dice import ROLLS
 
 ROWS = reference("values2.csv")
@@ -44,8 +44,8 @@ def over_the_dice(table, position, stakes):
 def test_every_column_matches_the_reference(store2):
     for row in ROWS[::40]:
         answer = ask(store2, row["position"])
-        assert {name: answer[name] for name in COLUMNS} == pytest.approx(
-            {name: float(row[name]) for name in COLUMNS}, abs=CLOSE, rel=0
+        assert {name: answer[name] for name in VALUE_COLUMNS} == pytest.approx(
+            {name: float(row[name]) for name in VALUE_COLUMNS}, abs=CLOSE, rel=0
         )
         assert "plays" not in answer
 
@@ -118,7 +118,7 @@ def test_the_sample_ids_are_printed_as_they_came(store1, store2):
 def test_the_report_is_plain_ascii_and_complete(store2):
     text = run("eval", "6 v 6", "--roll", 21, "--jacoby", "--beavers", "--store", store2).out
     words = " ".join(text.split())
-    assert text.isascii() and all(name in text for name in COLUMNS)
+    assert text.isascii() and all(name in text for name in VALUE_COLUMNS)
     assert "X to play 21" in words and "XGID=" in words
     assert "no double +0.500000 double, take +1.000000 double, pass +1.000000" in words
     assert "1. 6/3 -" in words
@@ -251,7 +251,7 @@ def test_array_look_ups_match_the_reference_in_any_order_of_points(store2):
     positions = [Position.parse(row["position"], 2) for row in ROWS]
     points = np.random.default_rng(1).permuted([(each.mover, each.opponent) for each in positions], axis=2)
     with open_table(store2) as table:
-        for name in COLUMNS:
+        for name in VALUE_COLUMNS:
             expected = [float(row[name]) for row in ROWS]
             assert table.lookup(points[:, 0], points[:, 1], name) == pytest.approx(expected, abs=CLOSE, rel=0)
 

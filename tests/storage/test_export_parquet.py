@@ -16,7 +16,7 @@ from forgery import edit_manifest, flip_bit, forge_column, whole
 from helpers import ROOT, reference, run
 from hypergammon import HypergammonError
 from hypergammon.model import index
-from hypergammon.model.tables import COLUMNS
+from hypergammon.model.tables import VALUE_COLUMNS
 from hypergammon.rules.notation import parse_position
 from hypergammon.storage.parquet import destination, rows
 from hypergammon.storage.parquet import writer as parquet
@@ -66,7 +66,7 @@ def in_parts(monkeypatch):
 def test_rows_are_the_legal_positions_in_order_with_the_reference_values(export2):
     table = pq.read_table(export2)
     points = ["mover_1", "mover_2", "opponent_1", "opponent_2"]
-    assert table.column_names == [*points, "position_id", "finished", *COLUMNS, *PIPS]
+    assert table.column_names == [*points, "position_id", "finished", *VALUE_COLUMNS, *PIPS]
     assert (
         list(map(str, table.schema.types))
         == ["uint8"] * 4 + ["string", "bool"] + ["double"] * 13 + ["int32"] * 2
@@ -77,7 +77,7 @@ def test_rows_are_the_legal_positions_in_order_with_the_reference_values(export2
     row_of = {key: row for row, key in enumerate(keys)}
     for expected in reference("values2.csv"):
         position = parse_position(expected["position"], 2)
-        for name in COLUMNS:
+        for name in VALUE_COLUMNS:
             value = table[name][row_of[position.mover + position.opponent]].as_py()
             assert value == pytest.approx(
                 float(expected[name]), abs=1e-9 if "win" in name or "lose" in name else 1e-11
@@ -113,7 +113,7 @@ def test_the_metadata_has_the_digests_of_the_values_themselves(export2, store2):
     assert (described["checkers"], described["rows"], list(described["columns"])) == (
         2,
         107_253,
-        list(COLUMNS),
+        list(VALUE_COLUMNS),
     )
     table, status = pq.read_table(export2), Reader(store2)
     for recursion in status.tables:

@@ -9,7 +9,7 @@ import pytest
 from forgery import edit_manifest, flip_bit, forge_column, rewrite_parquet, whole, with_value
 from helpers import run
 from hypergammon.model import index
-from hypergammon.model.tables import COLUMNS, TABLE_OF, TABLES
+from hypergammon.model.tables import TABLE_OF, VALUE_COLUMNS, VALUE_TABLES
 from hypergammon.rules.notation import parse_position
 from hypergammon.storage.zarr.reader import Reader
 from hypergammon.verify import Sample, rules, verify
@@ -47,16 +47,16 @@ def parquet(store1, tmp_path):
 
 
 def test_a_sound_store_and_its_export_pass_every_check(store2, tmp_path):
-    digests = [Reader(store2).manifest.finished(name).sha256 for name in TABLES]
+    digests = [Reader(store2).manifest.finished(name).sha256 for name in VALUE_TABLES]
     for words in (["--store", store2], [exported(store2, tmp_path / "out")]):
         out = verified(*words, "--sample", 500)
-        assert all(f"{name}: 500 positions obey" in out for name in TABLES)
+        assert all(f"{name}: 500 positions obey" in out for name in VALUE_TABLES)
         assert all(sha256 in out for sha256 in digests) and "not checked" not in out
 
 
 @pytest.mark.full
 def test_every_two_checker_position_obeys_the_rules(store2):
-    assert verified(store2, "--sample", 200_000).count("106,552 positions obey") == len(TABLES)
+    assert verified(store2, "--sample", 200_000).count("106,552 positions obey") == len(VALUE_TABLES)
 
 
 @pytest.mark.slow
@@ -67,7 +67,7 @@ def test_a_looser_solve_is_held_to_its_own_tolerance(tmp_path, checkers, toleran
     store = tmp_path / "loose.zarr"
     solve = ["solve", "--checkers", checkers, "--tables", "all", "--store", store, "--no-parquet"]
     assert run(*solve, "--tolerance", tolerance, *flags).code == 0
-    assert verified(store, "--sample", 5000).count(f"(tolerance {tolerance:g})") == len(TABLES)
+    assert verified(store, "--sample", 5000).count(f"(tolerance {tolerance:g})") == len(VALUE_TABLES)
 
 
 def swap(first, second):
@@ -113,7 +113,7 @@ def test_a_changed_value_under_valid_chunk_digests_fails_the_sha256(store):
     assert "the cubeless table does not have its recorded sha256" in run("verify", store, "--sample", 0).error
 
 
-@pytest.mark.parametrize("column", COLUMNS)
+@pytest.mark.parametrize("column", VALUE_COLUMNS)
 def test_a_wrong_value_under_valid_digests_breaks_the_rules(store, tmp_path, column):
     nudge(store, column, "bar v 20", 2e-13)
     assert "no position was checked" in verified(store, "--sample", 0)
@@ -145,7 +145,7 @@ def test_an_impossible_value_is_found_with_no_sample(store, position, by, messag
 
 def test_chances_must_follow_the_tied_play_that_wins_most_often():
     """One position whose every roll has two plays of equal equity: the first wins more often."""
-    outcomes = TABLES["outcomes"]
+    outcomes = VALUE_TABLES["outcomes"]
     claim = rules.Claim("here", 1, outcomes, outcomes.columns[:2], 1e-14)
     plays = rules.Plays(np.ones(43, int), np.ones(43, int), np.array([0, *range(1, 43, 2)]))
 
@@ -205,7 +205,7 @@ def test_a_smaller_export_says_what_could_not_be_checked(store2, tmp_path):
 def test_a_float32_export_is_held_to_float32_rounding(store2, tmp_path):
     out = exported(store2, tmp_path / "rounded", "--float32")
     report = verified(out, "--sample", 500)
-    assert report.count("500 positions obey") == report.count("these are float32") == len(TABLES)
+    assert report.count("500 positions obey") == report.count("these are float32") == len(VALUE_TABLES)
 
     def shrunk(table):
         values = table["equity"].to_numpy()
@@ -223,7 +223,7 @@ def test_a_download_verifies_renamed_regrouped_or_alone(parquet, tmp_path):
     assert "the bytes match" in out and "not checked  the card" in out
     rewrite_parquet(parquet, lambda table: table, row_group_size=100)
     out = verified(parquet)
-    assert "not checked  the checksums" in out and out.count("601 positions obey") == len(TABLES)
+    assert "not checked  the checksums" in out and out.count("601 positions obey") == len(VALUE_TABLES)
 
 
 @pytest.mark.parametrize("ending", ["", ".md"])

@@ -44,7 +44,9 @@ def _print_status(store: str, status: dict[str, Any]) -> None:
             f"{table['sweeps']} sweeps" + (f" and {table['passes']} passes" if table["passes"] else ""),
         ]
         if table["sweeps"]:
-            facts += [f"residual {table['residual']:.1e}", f"opening value {table['opening_equity']:+.13f}"]
+            facts.append(f"residual {table['residual']:.1e}")
+        if table["opening_equity"] is not None:
+            facts.append(f"opening value {table['opening_equity']:+.13f}")
         if table["checkpoint"]:
             facts.append(f"checkpoint at sweep {table['checkpoint']}")
         print(f"{name}: {', '.join(facts)}")

@@ -16,6 +16,7 @@ from hypergammon_pipeline.cluster.memory import PROCESS_BYTES
 from hypergammon_pipeline.planning import memory
 from hypergammon_pipeline.planning.memory import Part
 from hypergammon_pipeline.planning.ownership import Ownership
+from hypergammon_pipeline.planning.visits import visits_bytes
 from hypergammon_pipeline.sizes import format_size
 
 _ALLOCATOR = 1.03
@@ -135,8 +136,23 @@ def _on_shares(method: Method, resources: Resources, shares: int, bands: int | N
     )
 
 
+def _for_visits(checkers: int, resources: Resources) -> Layout:
+    """Threads are given up if that makes it fit."""
+    for threads in range(resources.threads, 0, -1):
+        size = math.ceil(visits_bytes(checkers, threads) * _ALLOCATOR)
+        if size + PROCESS_BYTES <= resources.memory:
+            return Layout(1, threads, 1, 0, frozenset(), 0, size, 0)
+    raise InputError(
+        f"the visits table of {checkers} checkers is neither streamed nor split, so it needs "
+        f"{_rounded_up(size + PROCESS_BYTES)} of memory{'' if resources.local else ' on one worker'}, "
+        f"and there is {format_size(resources.memory)}. Allow more with --memory."
+    )
+
+
 def choose_layout(method: Method, resources: Resources, wishes: Wishes) -> Layout:
     """A table stays whole on one worker, where it needs no messages, unless it is too large for one."""
+    if method.table.forwards:
+        return _for_visits(method.checkers, resources)
     most = min(resources.workers, chunks_across(method.checkers))
     if wishes.split or most == 1 or method.checkers <= 3:
         return _on_shares(method, resources, min(wishes.split or 1, most), wishes.bands)

@@ -34,7 +34,7 @@ def money_wanted(config: Config, manifest: Manifest | None) -> list[Wanted]:
         if table in asked:
             tolerance = config.tolerance or table.tolerance
             wanted.append(Wanted(table, min(tolerance, before or tolerance), table in config.money_tables))
-        elif before and table.needs and all(need in asked for need in table.needs):
+        elif before and table.needs and set(table.needs) <= {each.table for each in wanted}:
             kept = Wanted(table, before)
             if not all(
                 each.is_solved(manifest) for each in (kept, *wanted) if each.table in (table, *table.needs)
@@ -64,6 +64,8 @@ def unsolved(wanted: Iterable[Wanted], manifest: Manifest | None) -> list[Wanted
 def method_for(wanted: Wanted, config: Config, manifest: Manifest | None) -> Method:
     """The method that the config asks for, unless the store has begun the table: then that one goes on."""
     table, asked, start = wanted.table, config.asked_method, config.start
+    if table.forwards:  # From any other guess, a position that never arises would not end at exactly 0.
+        start = None
     entry = manifest.tables.get(table.name) if manifest else None
     if not entry or not (entry.finished or entry.checkpoints):
         return Method(config.checkers, table, asked or ORDERED, start)

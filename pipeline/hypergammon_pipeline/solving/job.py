@@ -25,6 +25,7 @@ from hypergammon_pipeline.planning.layout import Layout
 from hypergammon_pipeline.shares.share import Share
 from hypergammon_pipeline.solving.driver import Driver
 from hypergammon_pipeline.solving.teams import Alone, Team
+from hypergammon_pipeline.solving.visits import VisitsDriver
 
 SHORTEST_INTERVAL = 10.0
 INTERVAL_PER_COST = 25
@@ -81,7 +82,7 @@ class TableJob:
         return Share(self.method, layout, number, self.url, folder, host)
 
     def carry_out(self, team: Team, tell: Tell) -> Ending:
-        driver = Driver(team, self.method, self.finished)
+        driver = (VisitsDriver if self.method.table.forwards else Driver)(team, self.method, self.finished)
         checkpoints = _Checkpoints(self, driver, tell)
         if not (self.is_recorded and checkpoints.resume()):
             driver.start()
@@ -122,7 +123,7 @@ class SolveTable:
 
 
 class _Checkpoints:
-    def __init__(self, job: TableJob, driver: Driver, tell: Tell) -> None:
+    def __init__(self, job: TableJob, driver: Driver | VisitsDriver, tell: Tell) -> None:
         self._job, self._driver, self._tell, self._name = job, driver, tell, job.method.table.name
         self._saved = 0
         self._set_due(0)

@@ -16,6 +16,7 @@ from typing import Any
 
 from hypergammon.kernels import bands
 from hypergammon.model import index
+from hypergammon.model.flow import LANES
 from hypergammon.model.iteration import ORDERED, Method
 from hypergammon.model.stages import stages
 from hypergammon.model.tables import CUBELESS
@@ -40,6 +41,8 @@ _PASS = {4: 0.75, 5: 0.9}
 _SAMPLE_PASS = 0.6
 _LISTING, _FOLLOWING, _LISTING_TIES = 1.45, 0.8, 14.0
 """The same for a sweep that lists its plays, for a column that follows plays, and for listing those."""
+_HANDING_ON = 0.5
+"""The same for a sweep or a pass of `visits`."""
 _STAGE_SECONDS, _SPLIT_STAGE_SECONDS = 3e-4, 5e-3
 
 
@@ -75,6 +78,10 @@ def working_seconds(plan: TablePlan, effort: Effort) -> float:
     """Without waiting for the store, if each core is like one of this machine's."""
     method, layout, checkers, table = plan.method, plan.layout, plan.method.checkers, plan.method.table
     cell, n = _cell_seconds(min(checkers, _LARGEST_SAMPLE)), index.side_count(checkers)
+    if table.forwards:
+        whole = cell * _SWEEP.get(checkers, 1) * n * n
+        steps = _HANDING_ON * (effort.sweeps + effort.passes) / min(layout.threads, LANES)
+        return whole * (_LISTING_TIES / layout.threads + steps)
     ownership = Ownership(checkers, layout.shares)
     costs = [bands.cost(checkers, band) for band in bands.cut(checkers, ownership.sides(0), layout.bands)]
     sweep = cell * _SWEEP.get(checkers, 1) * n * max(sum(costs) / layout.threads, *costs)

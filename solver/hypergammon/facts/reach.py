@@ -12,9 +12,10 @@ from hypergammon.kernels.moves import single_moves
 from hypergammon.kernels.reach import advance
 from hypergammon.model import index
 from hypergammon.rules.dice import OPENING_ROLLS, ROLLS, Roll
-from hypergammon.rules.moves import Board, reachable_boards, relocate
+from hypergammon.rules.moves import reachable_boards
 from hypergammon.rules.notation import format_play
-from hypergammon.rules.position import BAR, OFF, Position, check_checkers
+from hypergammon.rules.origins import origins
+from hypergammon.rules.position import Position, check_checkers
 
 MOST_CHECKERS = 4
 _BEFORE_THE_GAME = 255
@@ -40,27 +41,6 @@ class Turn(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.roll}: {self.play}"
-
-
-def _taken_back(board: Board, die: int) -> Iterator[Board]:
-    """Every board from which one die might have led to `board`, and some from which it cannot."""
-    mover, opponent = board
-    for end in dict.fromkeys(mover):
-        for start in range(1, die + 1) if end == OFF else [end + die] * (end + die <= BAR):
-            yield relocate(mover, end, start), opponent
-            if end != OFF and BAR in opponent:
-                yield relocate(mover, end, start), relocate(opponent, BAR, BAR - end)
-
-
-def _origins(board: Board, roll: Roll) -> list[Board]:
-    """The same for a whole roll, or any part of it."""
-    found = {board}
-    for dice in [(roll.high,) * 4] if roll.is_double else [roll, roll[::-1]]:
-        boards = {board}
-        for die in dice:
-            boards = {earlier for later in boards for earlier in _taken_back(later, die)}
-            found |= boards
-    return sorted(found)
 
 
 class Reach:
@@ -125,7 +105,7 @@ class Reach:
         """Each position `rolls` from the start with a turn that the plain rules say leads to `position`."""
         board, start = (position.opponent, position.mover), Position.start(self.checkers)
         for roll in ROLLS if rolls else OPENING_ROLLS:
-            for mover, opponent in _origins(board, roll) if rolls else [(start.mover, start.opponent)]:
+            for mover, opponent in origins(board, roll) if rolls else [(start.mover, start.opponent)]:
                 if rolls and self._rolls[index.rank(mover), index.rank(opponent)] != rolls:
                     continue
                 before = Position(mover, opponent)

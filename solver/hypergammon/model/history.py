@@ -14,7 +14,7 @@ class Sweep(msgspec.Struct, frozen=True):
     changing: int
     """How many positions moved by more than 1e-14."""
     opening_equity: float
-    """The table's value for the winner of the opening roll."""
+    """The table's value for the winner of the opening roll. It is 0 for `visits`, which has none."""
     seconds: float
     extrapolated: bool = False
     """Whether the sweep started from an extrapolated table, which only algorithm 1 made."""

@@ -99,6 +99,8 @@ class TableSpec:
     headline: int = 0
     """The column whose opening value the history records."""
     tolerance: float = 1e-14
+    forwards: bool = False
+    """Whether it counts how often positions arise, as `flow.py` says, and is not what they are worth."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -111,7 +113,7 @@ class TableSpec:
 
     def reads(self, columns: Iterable[Column]) -> tuple[str, ...]:
         """The names of the columns that a sweep of `columns` reads."""
-        names = [name for column in columns for name in column.reads]
+        names = [name for column in columns for name in column.reads] + ["win"] * self.forwards
         return tuple(dict.fromkeys([*names, self.follows.column] if self.follows else names))
 
 
@@ -193,7 +195,26 @@ GAMMONS = TableSpec(
     ),
 )
 
-TABLES = {table.name: table for table in (CUBELESS, OUTCOMES, CUBE, JACOBY, BEAVERS, WIN_ONLY, GAMMONS)}
+VISITS = TableSpec(
+    "visits",
+    (
+        Column(
+            "visits",
+            "How many times the position arises, on average, in one cubeless game of perfect play",
+            payoffs=(),
+            after=Term("visits"),
+        ),
+    ),
+    needs=(CUBELESS, OUTCOMES),
+    follows=OUTCOMES.follows,
+    forwards=True,
+)
+
+VALUE_TABLES = {table.name: table for table in (CUBELESS, OUTCOMES, CUBE, JACOBY, BEAVERS, WIN_ONLY, GAMMONS)}
+"""What positions are worth for money. These are the tables that `all` stands for."""
+VALUE_COLUMNS = {column.name: column for table in VALUE_TABLES.values() for column in table.columns}
+
+TABLES = VALUE_TABLES | {VISITS.name: VISITS}
 COLUMNS = {column.name: column for table in TABLES.values() for column in table.columns}
 TABLE_OF = {column.name: table for table in TABLES.values() for column in table.columns}
 
@@ -208,8 +229,9 @@ def with_needs(tables: Iterable[TableSpec]) -> list[TableSpec]:
 
 
 def named(names: Iterable[str]) -> list[TableSpec]:
-    """The tables with these names, in their usual order. `all` stands for every one."""
+    """The tables with these names, in their usual order. `all` stands for the `VALUE_TABLES`."""
     wanted = {name.strip().lower().replace("_", "-") for name in names}
     for name in sorted(wanted - {*TABLES, "all"}):
         raise InputError(f"there is no table {name!r}. Choose from {', '.join(TABLES)} and all.")
-    return [table for name, table in TABLES.items() if wanted & {name, "all"}]
+    wanted.update(VALUE_TABLES if "all" in wanted else ())
+    return [table for name, table in TABLES.items() if name in wanted]

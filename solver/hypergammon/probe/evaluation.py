@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from hypergammon.model.tables import COLUMNS
+from hypergammon.model.tables import COLUMNS, TABLE_OF
 from hypergammon.probe.valuation import CubeAction
 from hypergammon.rules.ids import Situation
 from hypergammon.rules.position import Position
@@ -107,8 +107,11 @@ class Evaluation:
     def _columns(self) -> Iterator[str]:
         width = max(map(len, self.values), default=0)
         for name, value in self.values.items():
-            is_chance = min(COLUMNS[name].payoffs) == 0
-            yield f"{name:{width}}" + (f"{value:z11.6f}" if is_chance else _signed(value))
+            if TABLE_OF[name].forwards:
+                yield f"{name:{width}}{value:11.3e}"
+            else:
+                is_chance = min(COLUMNS[name].payoffs) == 0
+                yield f"{name:{width}}" + (f"{value:z11.6f}" if is_chance else _signed(value))
 
     def _cube(self) -> Iterator[str]:
         stakes, action = self.stakes or Stakes(), self.cube_action

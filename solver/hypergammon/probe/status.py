@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from hypergammon.errors import NotSolvedError
-from hypergammon.model.tables import TABLES
+from hypergammon.model.tables import TABLES, VISITS
 from hypergammon.storage.files import Files, Location
 from hypergammon.storage.zarr.manifest import read_history, read_manifest
 from hypergammon.storage.zarr.reader import Reader
@@ -30,7 +30,7 @@ def store_status(location: Location) -> dict[str, Any]:
             "residual": history[-1].residual if history else None,
             "sha256": finished and finished.sha256,
             "tolerance": finished and finished.tolerance,
-            "opening_equity": history[-1].opening_equity if history else None,
+            "opening_equity": history[-1].opening_equity if history and name != VISITS.name else None,
             "checkpoint": entry.checkpoints[-1].sweep if entry.checkpoints else None,
             "extrapolation": entry.extrapolation,
             "algorithm": entry.algorithm,

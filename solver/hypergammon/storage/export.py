@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from hypergammon.errors import InputError
-from hypergammon.model.tables import TABLES
+from hypergammon.model.tables import TABLES, VISITS
 from hypergammon.storage.compact.writer import write_compact
 from hypergammon.storage.files import open_files
 from hypergammon.storage.gnubg import write_gnubg
@@ -60,7 +60,10 @@ def _compact(export: Export) -> None:
     if export.float32:
         raise InputError("--float32 is for Parquet: a compact file has 16 bits for each value.")
     reader, memory = _source(export)
-    write_compact(reader, export.out, list(describe(reader, export.columns).columns), memory=memory)
+    names = list(describe(reader, export.columns).columns)
+    if VISITS.name in names and (export.columns or len(names) == 1):
+        raise InputError("visits are mostly far too small for 16 bits: export them with --format parquet.")
+    write_compact(reader, export.out, [name for name in names if name != VISITS.name], memory=memory)
     _warn_of_unfinished(export, reader)
     log.info("wrote %s", export.out)
 

@@ -22,6 +22,7 @@ from hypergammon.storage.parquet.checksums import (
 from hypergammon.storage.parquet.reader import Dataset, data_files
 from hypergammon.verify.rules import LEAST_MEMORY, Claim, Findings, check_block, check_sample, checkable
 from hypergammon.verify.sample import Sample
+from hypergammon.verify.visits import check_arrivals, check_one_game
 
 
 def _check_checksums(files: Files, name: str, keys: list[str], location: str, report: Findings) -> None:
@@ -90,5 +91,9 @@ def verify_parquet(export: Destination, sample: Sample, memory: int | None) -> F
             claim = Claim(location, checkers, table, columns, tolerance, float32, description.rounding)
             _check_values(dataset, claim, report)
             claims.append(checkable(claim, description.columns, report))
+            if table.forwards:
+                check_one_game(claim, dataset.cells, report)
+                if claims[-1].columns:
+                    check_arrivals(claim, dataset.cells, sample, memory, report)
     check_sample([claim for claim in claims if claim.columns], dataset.cells, sample, memory, report)
     return report

@@ -11,6 +11,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hypergammon.errors import DamagedError
 from hypergammon.model import index
@@ -114,6 +115,12 @@ def checkable(claim: Claim, exported: Container[str], report: Findings) -> Claim
 
 def check_block(claim: Claim, column: Column, block: Block, values: Floats) -> None:
     """Check what needs no plays: that every value is a possible one, and finished games have their result."""
+    if claim.table.forwards:  # The first mover has borne off, so it is never on roll.
+        never = np.count_nonzero(block.legal[0]) * (block.movers.start == 0)
+        is_possible = np.append(values[:never] == 0, (values[never:] >= 0) & np.isfinite(values[never:]))
+        for row in np.flatnonzero(~is_possible)[:1].tolist():
+            raise claim.broken(column.name, *block.cell(row), values[row], "which it cannot be in any game")
+        return
     # A value is off by several times what a sweep moves it, so it may be that far outside the payoffs.
     least, most = min(column.payoffs) - 25 * claim.allowance, max(column.payoffs) + 25 * claim.allowance
     if not (values.min() >= least and values.max() <= most):
@@ -131,6 +138,25 @@ def check_block(claim: Claim, column: Column, block: Block, values: Floats) -> N
         raise claim.broken(
             column.name, *block.cell(row), values[row], f"a finished game worth {payoffs[at]:g}"
         )
+
+
+def allowed_plays(claim: Claim, plays: Plays, values: Mapping[str, Floats]) -> NDArray[np.bool_]:
+    """The plays that a table may follow. Where rounding leaves open which the solver took, any is allowed."""
+    assert claim.table.follows
+    lengths = np.diff(plays.starts, append=len(plays.movers))
+
+    def best(of: Floats) -> Floats:
+        return np.repeat(np.maximum.reduceat(of, plays.starts), lengths)
+
+    behind = np.asarray(claim.table.follows.of(values), np.float64)
+    behind = best(behind) - behind
+    allowed = behind <= TIE + claim.tie_rounding
+    if (tie_break := claim.table.columns[0]).name in values:
+        chances = np.asarray(tie_break.after.of(values), np.float64)
+        allowed &= (
+            chances >= best(np.where(behind <= TIE - claim.tie_rounding, chances, -np.inf)) - claim.allowance
+        )
+    return allowed
 
 
 def _bounds(
@@ -155,14 +181,7 @@ def _bounds(
             yield column, value, value
         return
 
-    # Where rounding leaves open which of the tied plays the solver took, any of them is allowed.
-    lengths = np.diff(plays.starts, append=len(finished))
-    behind = np.asarray(claim.table.follows.of(values), np.float64)
-    behind = np.repeat(best(behind), lengths) - behind
-    allowed = behind <= TIE + claim.tie_rounding
-    if (tie_break := claim.table.columns[0]).name in values:
-        surely_best = best(np.where(behind <= TIE - claim.tie_rounding, leaves(tie_break), -np.inf))
-        allowed &= leaves(tie_break) >= np.repeat(surely_best, lengths) - claim.allowance
+    allowed = allowed_plays(claim, plays, values)
     for column in claim.columns:
         leaf = leaves(column)
         yield (
@@ -198,6 +217,7 @@ def check_sample(
     claims: Sequence[Claim], cells: Cells, sample: Sample, memory: int, report: Findings
 ) -> None:
     """Check every claim at the sampled positions, in as many batches as `memory` calls for."""
+    claims = [claim for claim in claims if not claim.table.forwards]  # Those are for `visits.py`.
     if not claims:
         return
     checkers = claims[0].checkers

@@ -15,6 +15,7 @@ from hypergammon.storage.zarr.reader import Reader
 from hypergammon.storage.zarr.view import check_zarr_view
 from hypergammon.verify.rules import LEAST_MEMORY, Cells, Claim, Findings, check_block, check_sample
 from hypergammon.verify.sample import Sample
+from hypergammon.verify.visits import check_arrivals, check_one_game
 
 
 def declarations(reader: Reader) -> dict[str, TableSpec]:
@@ -73,4 +74,7 @@ def verify_store(reader: Reader, sample: Sample, memory: int | None) -> Findings
         report.passed.append(f"{name}: every byte is intact, sha256 {record.sha256}")
     check_zarr_view(reader)
     check_sample(claims, cells_of(reader), sample, memory, report)
+    for claim in (each for each in claims if each.table.forwards):
+        check_one_game(claim, cells_of(reader), report)
+        check_arrivals(claim, cells_of(reader), sample, memory, report)
     return report
