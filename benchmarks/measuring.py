@@ -17,7 +17,6 @@ from typing import Any
 import psutil
 
 from hypergammon.model import index
-from hypergammon.model.iteration import SINGLE_PRECISION_UNTIL
 
 COMMAND = [sys.executable, "-m", "hypergammon_pipeline"]
 

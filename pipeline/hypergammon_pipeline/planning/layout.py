@@ -68,10 +68,9 @@ def _sizes(method: Method, ownership: Ownership) -> tuple[dict[Part, int], int, 
     """The parts; what passes need of the workspace besides; and what is in the post at one time."""
     parts, n = memory.part_bytes(method, ownership), index.side_count(method.checkers)
     stage = memory.stage_bytes(method, ownership) if method.name == ORDERED else 0
-    passing = 2 * stage + memory.bar_bytes(method) if stage else 0
     message = 8 * ownership.width * n // ownership.shares
     posted = max(2 * stage, 2 * message * REQUESTS_AT_ONCE) if ownership.shares > 1 else 0
-    return parts, passing, posted
+    return parts, 2 * stage, posted
 
 
 def _fit(
@@ -89,6 +88,7 @@ def _fit(
     bands = math.ceil(bands / shares) if bands else max(1, min(threads, sides // _FEWEST_SIDES))
     threads = min(threads, bands)
     parts, passing, posted = _sizes(method, ownership)
+    passing += memory.bar_bytes(method, threads) * (method.name == ORDERED)
     in_memory = {part: size for part, size in parts.items() if part not in streamed}
     passing += sum(size for part, size in in_memory.items() if part.is_passing)
     fixed = sum(size for part, size in in_memory.items() if not part.is_passing) + posted

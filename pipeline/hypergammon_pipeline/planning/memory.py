@@ -98,10 +98,10 @@ def stage_bytes(method: Method, ownership: Ownership) -> int:
     return 4 * largest * len(method.table.columns)
 
 
-def bar_bytes(method: Method) -> int:
-    """The rows that hits read in a pass. Every share has them all."""
+def bar_bytes(method: Method, threads: int) -> int:
+    """The rows that hits read in a pass. Every share has them all, and a spare one for each thread."""
     n = index.side_count(method.checkers)
-    return 4 * n * (n - index.first_on_bar(method.checkers)) * len(method.table.columns)
+    return 4 * n * (n - index.first_on_bar(method.checkers) + threads) * len(method.table.columns)
 
 
 def thread_bytes(method: Method, ownership: Ownership, streamed: frozenset[Part]) -> int:

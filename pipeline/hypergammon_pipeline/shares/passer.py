@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import queue
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -73,6 +74,9 @@ class Passer:
         on_bar, size = share.sides[share.sides >= self._first_on_bar], batch_size(share.checkers)
         self._bar_batches = [(at, on_bar[at : at + size]) for at in range(0, len(on_bar), size)]
         self._bar_count = len(on_bar)
+        self._spare_rows = queue.SimpleQueue[int]()
+        for thread in range(share.threads.count):
+            self._spare_rows.put(share.n - self._first_on_bar + thread)
         self._slabs: dict[tuple[Part, int], Slab] = {}
 
     def _slope(self, column: Column) -> tuple[Offsets, Singles]:
@@ -112,7 +116,7 @@ class Passer:
         share.workspace.reset()
         self._leaves = [self._slab(Part.LEAVES, i, n * len(share.sides)) for i in range(count)]
         self._kept = [self._slab(Part.MIXING, i, 2 * KEPT * n * self._bar_count) for i in range(count)]
-        on_bar = n - self._first_on_bar
+        on_bar = n - self._first_on_bar + share.threads.count  # With a spare row for each thread.
         self._bar_rows = share.workspace.take(np.float32, count * on_bar * n).reshape(count, on_bar, n)
         largest = max(
             len(_within(self._listing.places, each.opponents)) * len(each.movers) for each in self._stages
@@ -182,7 +186,9 @@ class Passer:
                     ) as residuals,
                 ):
                     read = *plays, *residuals, *leaves, (left.start, left.stop), self._bar_rows[i]
-                    passes.follow_plays(self._literals, *opponents, *read, made[i, piece.among], is_last)
+                    spare, target = self._spare_rows.get(), made[i, piece.among]
+                    passes.follow_plays(self._literals, *opponents, *read, spare, target, is_last)
+                    self._spare_rows.put(spare)
 
     def run_stage(self, number: int, is_last: bool, folder: str) -> None:
         """`folder` is for this pass's messages."""

@@ -19,11 +19,14 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 # The cache would not notice a change in another file, so the kernel takes no constant from one.
-_ROLLS, _MIXED = 21, 15
+_ROLLS = 21
 _BLOCK = 16
-_AHEAD = 512
-"""How many words of the list are asked for early."""
-_I16, _I64, _F32 = ir.IntType(16), ir.IntType(64), ir.FloatType()
+"""How many rows of D are turned into columns at a time."""
+_RECORDS = 64
+"""How many are decoded at a time."""
+_LANES = 8
+_I16, _I32, _I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(_I32, _LANES)
 
 
 @intrinsic
@@ -46,35 +49,63 @@ def _prefetch(array: Any, start: int, length: int) -> None:
         _prefetch_line(array, at)
 
 
+def _splat(builder: Any, scalar: Any) -> Any:
+    one = builder.insert_element(ir.VectorType(scalar.type, _LANES)(ir.Undefined), scalar, _I32(0))
+    return builder.shuffle_vector(one, one, _VECTOR([0] * _LANES))
+
+
+def _look_up(builder: Any, tables: list[Any], codes: Any) -> Any:
+    """Lane by lane, the entry that a code's lowest bits pick. LLVM makes one shuffle of each table of eight."""
+    if len(tables) > 1:
+        half = len(tables) // 2
+        is_low = builder.icmp_unsigned("==", builder.and_(codes, _VECTOR([half * _LANES] * _LANES)), _VECTOR(None))
+        return builder.select(is_low, *(_look_up(builder, each, codes) for each in (tables[:half], tables[half:])))
+    found, picks = _VECTOR(ir.Undefined), builder.and_(codes, _VECTOR([_LANES - 1] * _LANES))
+    for lane in map(_I32, range(_LANES)):
+        entry = builder.extract_element(tables[0], builder.extract_element(picks, lane))
+        found = builder.insert_element(found, entry, lane)
+    return found
+
+
 @intrinsic
-def _sum_of_throws(_: Any, plays: Any, at: Any, rows: Any, checkers: Any, code_bits: Any) -> Any:
-    """The sum of E over the plays of the record `at`. rows[blots] is the address of that hit side's row."""
-    count, high_bits = len(checkers), len(code_bits) - 16
+def _decode(_: Any, plays: Any, at: Any, row_at: Any, leaf_at: Any, record: Any, literals: Any) -> Any:
+    """leaf_at[record, roll] = row_at[the blots hit] + the mover's place, for the record at plays[at]."""
+    checkers, high_bits = len(literals[0]), len(literals[1]) - 16
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        record = builder.gep(context.make_array(plays)(context, builder, arguments[0]).data, [arguments[1]])
-        addresses = context.make_array(rows)(context, builder, arguments[2]).data
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def pointer(argument: int, start: Any, offset: int, kind: Any) -> Any:
+            array = context.make_array(signature.args[argument])(context, builder, arguments[argument])
+            return builder.bitcast(builder.gep(array.data, [builder.add(start, _I64(offset))]), kind.as_pointer())
 
-        def code_of(roll: int) -> Any:
-            code = builder.zext(builder.load(builder.gep(record, [_I64(roll)])), _I64)
-            if high_bits <= 0:
-                return code
-            group, place = divmod(roll, 64 // high_bits)
-            word = builder.bitcast(builder.gep(record, [_I64(_ROLLS + 4 * group)]), _I64.as_pointer())
-            high = builder.lshr(builder.load(word, align=2, typ=_I64), _I64(place * high_bits))
-            return builder.or_(code, builder.shl(builder.and_(high, _I64((1 << high_bits) - 1)), _I64(16)))
+        def load(argument: int, start: Any, offset: int, kind: Any) -> Any:
+            return builder.load(pointer(argument, start, offset, kind), align=2, typ=kind)
 
-        def leaf(code: Any) -> Any:
-            row = builder.load(builder.gep(addresses, [builder.and_(code, _I64((1 << count) - 1))]))
-            mover = builder.lshr(code, _I64(count))
-            return builder.load(builder.gep(builder.inttoptr(row, _F32.as_pointer()), [mover]))
+        tables = [load(2, _I64(0), first, _VECTOR) for first in range(0, 1 << checkers, _LANES)]
+        for first in (0, _LANES, _ROLLS - _LANES):
+            codes = builder.zext(load(0, arguments[1], first, ir.VectorType(_I16, _LANES)), _VECTOR)
+            places = [divmod(first + lane, 64 // high_bits) for lane in range(_LANES * (high_bits > 0))]
+            for group in sorted({group for group, _ in places}):
+                word = _splat(builder, load(0, arguments[1], _ROLLS + 4 * group, _I64))
+                high = builder.lshr(word, word.type([place * high_bits for _, place in places]))
+                mask = _VECTOR([((1 << high_bits) - 1 << 16) * (each == group) for each, _ in places])
+                high = builder.shl(builder.trunc(high, _VECTOR), _VECTOR([16] * _LANES))
+                codes = builder.or_(codes, builder.and_(high, mask))
+            movers = builder.lshr(codes, _VECTOR([checkers] * _LANES))
+            target = pointer(3, builder.mul(arguments[4], _I64(_ROLLS)), first, _VECTOR)
+            builder.store(builder.add(_look_up(builder, tables, codes), movers), target, align=4)
 
-        leaves = [leaf(code_of(roll)) for roll in range(_ROLLS)]
-        chains = [reduce(builder.fadd, leaves[first:_MIXED:3]) for first in range(3)]
-        mixed, doubles = reduce(builder.fadd, chains), reduce(builder.fadd, leaves[_MIXED:])
-        return builder.fadd(builder.fadd(mixed, mixed), doubles)
+    return types.void(plays, types.int64, row_at, leaf_at, types.int64, literals), emit
 
-    return types.float32(plays, types.int64, rows, checkers, code_bits), emit
+
+@njit(inline="always")
+def _sum_of_throws(e: Any, at: Any) -> Any:
+    """Over the 36 throws, from where the 15 mixed rolls and the 6 doubles lead. Short chains add quickest."""
+    first = e[at[0]] + e[at[1]] + e[at[2]] + e[at[3]] + e[at[4]]
+    second = e[at[5]] + e[at[6]] + e[at[7]] + e[at[8]] + e[at[9]]
+    third = e[at[10]] + e[at[11]] + e[at[12]] + e[at[13]] + e[at[14]]
+    doubles = e[at[15]] + e[at[16]] + e[at[17]] + e[at[18]] + e[at[19]] + e[at[20]]
+    mixed = first + second + third
+    return mixed + (mixed + doubles)
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
@@ -91,37 +122,46 @@ def follow_plays(
     row_starts: Any,
     left: tuple[int, int],
     bar_rows: Any,
+    spare_row: int,
     corrections: Any,
     is_last: bool,
 ) -> None:
     """Make corrections[i, m]: D for the mover that holds the points movers[m], against opponent i.
 
     That opponent takes the points taken[i]. A play against it reads the places `left` of its own row of E,
-    or if it hits some blots, the row bar_rows_hit[i, blots] of `bar_rows`.
-    The last pass also puts D in the place of r.
+    or if it hits some blots, the row bar_rows_hit[i, blots] of `bar_rows`. The own row is first copied into
+    the `spare_row` there, so that 32 bits find any leaf. The last pass also puts D in the place of r.
     """
-    checkers, code_bits, words = literals
-    legal, addresses = np.empty(len(movers), np.uint32), np.empty(bar_rows_hit.shape[1], np.int64)
+    words, sets, n = len(literals[2]), bar_rows_hit.shape[1], bar_rows.shape[1]
+    legal, row_at = np.empty(len(movers), np.uint32), np.empty(max(sets, _LANES), np.uint32)
+    leaves, spare = bar_rows.reshape(-1), bar_rows[spare_row, left[0] : left[1]]
+    leaf_at = np.empty((_RECORDS, _ROLLS), np.uint32)
     for i in range(len(taken)):
         count, points = np.uint32(0), taken[i]
         for m in range(len(movers)):
             legal[count] = m
             count += np.uint32((movers[m] & points) == 0)
-        addresses[0] = np.int64(rows.ctypes.data) + row_starts[i] * rows.itemsize
-        for blots in range(1, len(addresses)):
-            addresses[blots] = np.int64(bar_rows.ctypes.data) + bar_rows_hit[i, blots] * bar_rows.strides[0]
+        own = rows[row_starts[i] + left[0] :]
+        for m in range(len(spare)):
+            spare[m] = own[m]
+        for blots in range(len(row_at)):
+            row_at[blots] = n * (bar_rows_hit[i, blots % sets] if blots % sets else spare_row)
         correction, residual, at = corrections[i], residuals[residual_starts[i] :], play_starts[i]
         correction[:] = 0
         # The processor cannot foresee where the next opponent's runs are.
         following = min(i + 1, len(taken) - 1)
-        _prefetch(plays, play_starts[following], _AHEAD)
+        _prefetch(plays, play_starts[following], _RECORDS * words)
         _prefetch(residuals, residual_starts[following], len(movers))
-        _prefetch(rows, row_starts[following] + left[0], left[1] - left[0])
-        for m in legal[:count]:
-            total = _sum_of_throws(plays, at, addresses, checkers, code_bits)
-            correction[m] = residual[m] + total * np.float32(1 / 36)
-            at += len(words)
-            _prefetch_line(plays, at + _AHEAD)
+        # Finding the leaves with vectors, and then fetching them one by one, is quicker than doing both at once.
+        for first in range(0, count, _RECORDS):
+            some = legal[first : min(first + _RECORDS, count)]
+            for record in range(len(some)):
+                _decode(plays, at + record * words, row_at, leaf_at, record, literals)
+            at += len(some) * words
+            for record in range(len(some)):
+                _prefetch_line(plays, at + record * words)
+                total = _sum_of_throws(leaves, leaf_at[record])
+                correction[some[record]] = residual[some[record]] + total * np.float32(1 / 36)
         for m in range(len(movers) if is_last else 0):
             residual[m] = correction[m]
 

@@ -37,10 +37,10 @@ MOST_PASSES = 30
 _CODE_ERROR = {1: 3e-14, 2: 1e-12, 3: 1.5e-11, 4: 2.4e-10, 5: 4e-9}
 """The most that the codes of plays, in the lowest bits of its leaves, put a sweep out."""
 
-_LOOSEST_GAIN, _TIGHTEST_GAIN = 0.1, 1e-5
+_LOOSEST_GAIN, _TIGHTEST_GAIN = 0.2, 1e-5
 """By how much a run of passes cuts the error. float32 allows little more than the second."""
 _LAST_PASS_GAIN = 1 / 3
-_ROUNDING = 4e-16
+_ROUNDING = 1.5e-15
 
 _PATIENCE = 3
 _PLAIN_SWEEPS = 8
@@ -88,8 +88,10 @@ class Method:
     def aim(self, residual: float) -> float:
         """How near the passes after this residual should come. While plays still change, not very."""
         gain = min(_LOOSEST_GAIN, max(residual, _TIGHTEST_GAIN))
-        error = 0 if self.table.follows else _CODE_ERROR[self.checkers]
-        return max(gain * residual, error if residual > 1e3 * error else 0, _ROUNDING)
+        # Codes blur the residual, and then the choice between plays that nearly tie. Neither run can beat that.
+        blur = 0 if self.table.follows else _CODE_ERROR[self.checkers]
+        floor = blur if residual > 100 * blur else blur / 100 if residual > blur / 10 else 0
+        return max(gain * residual, floor, _ROUNDING)
 
     def is_last_pass(self, number: int, change: float, residual: float) -> bool:
         """Whether pass `number` ends its run, given the largest `change` in the pass before."""
