@@ -12,11 +12,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import psutil
-
-from hypergammon.model import index
 
 COMMAND = [sys.executable, "-m", "hypergammon_pipeline"]
 
@@ -63,14 +60,6 @@ def measure(
         if process.returncode and not may_fail:
             sys.exit(errors.read().decode(errors="replace"))
         return Measured(seconds, cpu, memory, disk, output.read().decode())
-
-
-def by_precision(history: list[dict[str, Any]], checkers: int) -> tuple[list[float], list[float]]:
-    """Nanoseconds a position in each float32 sweep and each float64 sweep, of a table that has both."""
-    times = [sweep["seconds"] / index.position_count(checkers) * 1e9 for sweep in history]
-    fine = (sweep["sweep"] for sweep in history if sweep["residual"] <= SINGLE_PRECISION_UNTIL)
-    switch = next(fine, len(history))
-    return times[:switch], times[switch:]
 
 
 def makehyper_iteration() -> float:

@@ -1,120 +1,155 @@
 """The solver against one iteration of GNU Backgammon's `makehyper -c 3`, which is M, all in one run.
 
-    python benchmarks/speed.py [--match] [--keep FOLDER]
+    python benchmarks/speed.py [--jobs default,gnubg,all,met,four] [--keep FOLDER]
 
-It takes about 20 minutes on two otherwise idle cores, and --match adds half an hour.
+Each job is the whole command on two threads, from start to export, with its kernels compiled. The default
+solve is the median of three runs. It all takes 45 minutes on two otherwise idle cores, and 50 GB of disk.
 """
 
 from __future__ import annotations
 
 import argparse
+import shutil
+import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
-from measuring import Measured, by_precision, makehyper_iteration, measure
+from measuring import Measured, makehyper_iteration, measure
+from numba import njit
 
 import hypergammon
+from hypergammon.model import index
+from hypergammon.model.tables import TABLES
+
+FOUR = Path(__file__).parents[1] / "configs" / "four.toml"
 
 
-def memory_bandwidth() -> float:
-    """Bytes read and written a second by one core, copying an array far larger than the caches."""
-    source, target, best = np.ones(1 << 25), np.ones(1 << 25), float("inf")
+class Job(NamedTuple):
+    title: str
+    run: Callable[[Path], Measured]
+    target: str
+    """In M, with any limits of memory and disk."""
+
+
+def solve(folder: Path, *flags: object) -> Measured:
+    shutil.rmtree(folder, ignore_errors=True)
+    export = () if "--no-parquet" in flags else ("--parquet", folder / "tables.parquet")
+    return measure("solve", *flags, "--store", folder / "store", "--workers", 2, *export, watch=folder)
+
+
+def default(folder: Path) -> Measured:
+    return sorted((solve(folder) for _ in range(3)), key=lambda took: took.seconds)[1]
+
+
+def gnubg(folder: Path) -> Measured:
+    took = solve(folder, "--tables", "cubeless,outcomes,cube,jacoby", "--tolerance", 1e-5, "--no-parquet")
+    return took + measure(
+        "export", "--store", folder / "store", "--format", "gnubg", "--out", folder / "hyper3.bd"
+    )
+
+
+def met(folder: Path) -> Measured:
+    flags = "--length", 9, "--workers", 2, "--store", folder / "store", "--out", folder / "met3.csv"
+    folder.mkdir()
+    return measure("met", *flags, watch=folder)
+
+
+def four(folder: Path) -> Measured:
+    """This one compiles its own kernels, which is about a hundredth of its time."""
+    return solve(folder, FOUR)
+
+
+JOBS = {
+    "default": Job("the default solve", default, "M / 25, 1.5 GB"),
+    "gnubg": Job("`makehyper`'s own job, to `hyper3.bd`", gnubg, "M / 10"),
+    "all": Job("`--tables all`", lambda folder: solve(folder, "--tables", "all"), "M / 3, 3 GB"),
+    "met": Job("`met --length 9`", met, "2 M, 6 GB"),
+    "four": Job("four checkers, cubeless", four, "4 M, 8 GB, 45 GB of disk"),
+}
+
+
+def best_of_five(work: Callable[[], object]) -> float:
+    times = []
     for _ in range(5):
         began = time.perf_counter()
-        target[:] = source
-        best = min(best, time.perf_counter() - began)
-    return 2 * source.nbytes / best
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
 
 
-def print_sweeps(store: Path) -> None:
+@njit
+def _gather(values: np.ndarray, places: np.ndarray, rounds: int) -> float:
+    a = b = c = d = np.float32(0)
+    for _ in range(rounds):
+        for i in range(len(places)):
+            at = places[i]
+            a, b, c, d = a + values[at[0]], b + values[at[1]], c + values[at[2]], d + values[at[3]]
+    return a + b + c + d
+
+
+def print_limits() -> None:
+    source, target = np.ones(1 << 25), np.ones(1 << 25)
+    print(f"\nOne core reads memory at {source.nbytes / best_of_five(source.max) / 1e9:.0f} GB/s,", end=" ")
     print(
-        "\n| table | sweeps | seconds | ns a position in a float32 sweep | in a float64 sweep |"
-        "\n|---|---|---|---|---|"
+        f"and copies it at {source.nbytes / best_of_five(lambda: np.copyto(target, source)) / 1e9:.0f} GB/s."
     )
-    table = hypergammon.open_table(store)
-    for name in ("cubeless", "outcomes", "cube", "jacoby", "beavers", "win-only", "gammons"):
-        history = table.history(name)
-        single, double = by_precision(history, 3)
-        phases = ([], single + double) if name == "outcomes" else (single, double)
-        each = " | ".join(f"{median(times):.0f}" if times else "" for times in phases)
-        print(f"| `{name}` | {len(history)} | {sum(sweep['seconds'] for sweep in history):.1f} | {each} |")
+    values, places = (
+        np.ones(2048, np.float32),
+        np.random.default_rng(0).integers(0, 2048, (512, 4), np.uint32),
+    )
+    seconds = best_of_five(lambda: _gather(values, places, 20_000)) / (20_000 * places.size)
+    print(f"It adds a value that it finds by an index in {seconds * 1e9:.2f} ns, from its first-level cache.")
+
+
+def print_parts(store: Path, checkers: int) -> None:
+    """Nanoseconds are wall time, for a legal position of one column."""
+    tables = hypergammon.open_table(store)
+    for name, table in TABLES.items():
+        if table.names[0] in tables.columns:
+            history, each = tables.history(name), 1e9 / index.position_count(checkers) / len(table.names)
+            passes = sum(sweep["passes"] for sweep in history)
+            parts = [
+                sum(sweep[f"{part}_seconds"] for sweep in history) for part in ("sweep", "pass", "exchange")
+            ]
+            listing = median(sweep["sweep_seconds"] for sweep in history[:-1])
+            paces = history[-1]["sweep_seconds"], listing, parts[1] / passes
+            figures = [f"{seconds:.1f}" for seconds in parts] + [f"{pace * each:.0f}" for pace in paces]
+            print(f"| {checkers} | `{name}` | {len(history)} | {passes} | {' | '.join(figures)} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--match", action="store_true", help="also solve the match equities to 9 points")
+    parser.add_argument("--jobs", default=",".join(JOBS), type=lambda text: text.split(","))
     parser.add_argument("--keep", type=Path, help="a new folder to leave the stores in")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder, cache = arguments.keep or Path(scratch), str(Path(scratch, "kernels"))
-
-        def solve(name: str, *flags: object, workers: int = 2, parquet: bool = True) -> Measured:
-            out = ("--parquet", folder / f"{name}.parquet") if parquet else ("--no-parquet",)
-            store = folder / f"{name}.zarr"
-            return measure(
-                "solve", "--store", store, "--workers", workers, *out, *flags, NUMBA_CACHE_DIR=cache
-            )
-
+        folder = arguments.keep or Path(scratch)
+        solve(Path(scratch, "compile"), "--tables", "outcomes,jacoby", "--tolerance", 0.9)
+        measured = {}
+        for name in arguments.jobs:
+            measured[name] = JOBS[name].run(folder / name)
+            print(f"{name}: {measured[name].seconds:.1f} s", file=sys.stderr)
         m = makehyper_iteration()
-        print(
-            f"M = {m:.0f} s\n\n| job | seconds | peak memory | in M | target | |\n|---|---|---|---|---|---|"
-        )
-
-        def report(job: str, took: Measured, target: float, memory: float = float("inf")) -> None:
-            times = [f"M / {1 / x:.3g}" if x < 1 else f"{x:.3g} M" for x in (took.seconds / m, target)]
-            limit = f", {memory / 1e9:g} GB" if memory < float("inf") else ""
-            verdict = "met" if took.seconds <= target * m and took.memory <= memory else "missed"
+        print(f"M = {m:.0f} s\n\n| job | seconds | in M | peak memory | peak disk | target |")
+        print("|---" * 6 + "|")
+        for name, took in measured.items():
+            ratio = f"M / {m / took.seconds:.3g}" if took.seconds < m else f"{took.seconds / m:.2g} M"
+            sizes = f"{took.memory / 1e9:.2f} GB | {took.disk / 1e9:.1f} GB"
             print(
-                f"| {job} | {took.seconds:.1f} | {took.memory / 1e9:.2f} GB "
-                f"| {times[0]} | {times[1]}{limit} | {verdict} |",
+                f"| {JOBS[name].title} | {took.seconds:.1f} | {ratio} | {sizes} | {JOBS[name].target} |",
                 flush=True,
             )
-
-        report("the default solve, compiling its kernels", solve("cold"), 1 / 2, 1.5e9)
-        default = solve("default")
-        report("the default solve", default, 1 / 12)
-        alone = solve("alone", workers=1)
-        ratio, verdict = (
-            alone.seconds / default.seconds,
-            "met" if alone.seconds >= 1.8 * default.seconds else "missed",
-        )
-        print(
-            f"| the same with one worker | {alone.seconds:.1f} | {alone.memory / 1e9:.2f} GB "
-            f"| {ratio:.2f} times as long | 1.8 times | {verdict} |"
-        )
-
-        solve("compile", "--tables", "outcomes", "--tolerance", 0.99, parquet=False)
-        job = solve("gnubg", "--tables", "cubeless,outcomes,cube,jacoby", "--tolerance", 1e-5, parquet=False)
-        job += measure(
-            "export",
-            "--store",
-            folder / "gnubg.zarr",
-            "--format",
-            "gnubg",
-            "--out",
-            folder / "hyper3.bd",
-            NUMBA_CACHE_DIR=cache,
-        )
-        report("`makehyper`'s own job, to `hyper3.bd`", job, 1 / 3)
-        report("`--tables all`", solve("all", "--tables", "all"), 1, 3e9)
-        if arguments.match:
-            words = (
-                "met",
-                "--length",
-                9,
-                "--workers",
-                2,
-                "--store",
-                folder / "met.zarr",
-                "--out",
-                folder / "met3.csv",
-            )
-            report("`met --length 9`", measure(*words, NUMBA_CACHE_DIR=cache), 20, 6e9)
-        print_sweeps(folder / "all.zarr")
-        print(f"\nOne core copies memory at {memory_bandwidth() / 1e9:.0f} GB/s, counting reads and writes.")
+        print("\n| checkers | table | sweeps | passes | s in sweeps | in passes | in exchanges ", end="")
+        print("| ns in an exact sweep | in one that lists | in a pass |\n" + "|---" * 10 + "|")
+        for name, checkers in (("all", 3), ("four", 4)):
+            if name in arguments.jobs:
+                print_parts(folder / name / "store", checkers)
+        print_limits()
 
 
 if __name__ == "__main__":

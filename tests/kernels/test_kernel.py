@@ -124,7 +124,17 @@ def test_a_pass_follows_the_plays_that_the_plain_rules_find_best(checkers, oppon
         other = noise(hit_sides(checkers)[opponent][:, None], order.sides, salt=1).astype(np.float32)
         made, at = np.empty((1, n - 1), np.float32), np.zeros(1, np.int64)
         sides = own[order.sides[1:]], facing[[opponent]], np.arange(2**checkers, dtype=np.int32)[None]
-        read = plays, at, np.full(n, 5, np.float32), at, other[0], at, (0, n), np.vstack([other, other[:1]]), len(other)
+        read = (
+            plays,
+            at,
+            np.full(n, 5, np.float32),
+            at,
+            other[0],
+            at,
+            (0, n),
+            np.vstack([other, other[:1]]),
+            len(other),
+        )
         follow_plays(play_list.literals(checkers), *sides, *read, made, False)
         for mover in sample_movers(checkers, opponent, 12, rng):
             position, expected = index.position_at(checkers, mover, opponent), 5.0

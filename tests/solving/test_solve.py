@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -22,8 +23,9 @@ from hypergammon.storage.zarr.manifest import read_manifest
 from hypergammon.storage.zarr.writer import hold
 from hypergammon_pipeline.planning.memory import part_bytes
 from hypergammon_pipeline.planning.ownership import Ownership
+from hypergammon_pipeline.shares import share
+from hypergammon_pipeline.shares.file_slabs import FileSlab
 from hypergammon_pipeline.shares.post import Post
-from hypergammon_pipeline.shares.slabs import FileSlab
 from hypergammon_pipeline.solving import solver
 
 
@@ -66,11 +68,14 @@ def test_more_bands_than_sides_are_accepted(store):
     assert digest_of(store, "--bands", 100, "--tolerance", 0.9, checkers=1) is not None
 
 
+@pytest.mark.parametrize("cache", [0, 1 << 40], ids=["uncached", "cached"])
 @pytest.mark.parametrize("checkers", [1, pytest.param(2, marks=pytest.mark.slow)])
-def test_streaming_through_files_gives_the_same_bits(store, request, checkers):
+def test_streaming_through_files_gives_the_same_bits(store, request, monkeypatch, checkers, cache):
     in_memory = request.getfixturevalue(f"store{checkers}")
     request.getfixturevalue("streamed")
-    tables = "all" if checkers == 1 else "outcomes,jacoby"
+    memory = psutil.virtual_memory()._replace(available=cache)
+    monkeypatch.setattr(share, "psutil", SimpleNamespace(virtual_memory=lambda: memory))
+    tables = "outcomes,beavers" if cache else "cubeless"
     assert "in files" in solve(store, "--tables", tables, "--bands", 3, checkers=checkers).err
     for name in read_manifest(open_files(store)).tables:
         assert status(store, name)["sha256"] == status(in_memory, name)["sha256"]

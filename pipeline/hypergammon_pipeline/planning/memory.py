@@ -114,5 +114,5 @@ def thread_bytes(method: Method, ownership: Ownership, streamed: frozenset[Part]
         tie = tie_type(checkers).itemsize
         sweep += n * (batch * (16 * len(table.columns) + 8 * ROLLS + 2 * ROLLS * tie) + MOST_PLAYS * tie)
     strips = (Part.ROWS in streamed) + (Part.COLUMNS in streamed) + (ownership.shares > 1) + 1 / 8
-    piece = PIECE_POSITIONS * (record + 9) + n * batch * 4 * 2 * KEPT if streamed else 0
+    piece = PIECE_POSITIONS * (record + 16) + n * batch * 4 * 2 * KEPT if streamed else 0
     return math.ceil(max(sweep, strips * 8 * n * ownership.width, piece))

@@ -10,6 +10,7 @@ from hypergammon.kernels.play_list import record_words
 from hypergammon.model import index
 from hypergammon.model.stages import pass_order
 from hypergammon_pipeline.planning.memory import Part
+from hypergammon_pipeline.shares.file_slabs import BLOCK_BYTES
 from hypergammon_pipeline.shares.share import Share
 from hypergammon_pipeline.shares.values import run_starts
 
@@ -39,12 +40,15 @@ class Listing:
 
         counts = np.empty((len(sides), len(order.edges)), np.int64)
         count_records(self.movers, order.edges, self.taken[self.places], counts)
-        ends = np.cumsum(counts[:, -1])
+        counts *= record_words(share.checkers)
+        # In a file each side begins a block, so that threads never write the same one.
+        block = BLOCK_BYTES // 2 if Part.PLAYS in share.layout.streamed else 1
+        room = -(-counts[:, -1] // block) * block
         self.records_at = np.zeros((n, len(order.edges)), np.int64)
         """[side, class]: the word at which the records of that class of movers begin."""
-        self.records_at[sides] = (counts + (ends - counts[:, -1])[:, None]) * record_words(share.checkers)
+        self.records_at[sides] = counts + (np.cumsum(room) - room)[:, None]
 
-        words = int(self.records_at.max())
+        words = int(room.sum())
         self.residuals = {
             name: share.slab(Part.RESIDUALS, np.float32, n * len(sides)) for name in table.names
         }

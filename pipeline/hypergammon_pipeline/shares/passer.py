@@ -91,7 +91,10 @@ class Passer:
     def _cut(self, stage: Stage) -> list[_Piece]:
         share, listing = self._share, self._listing
         places = _within(listing.places, stage.opponents)
-        sides, size = self._order.sides[places], len(places) * len(stage.left)
+        sides = self._order.sides[places]
+        size = len(places) * len(
+            stage.left if Part.LEAVES in share.layout.streamed else stage.movers or stage.left
+        )
         count = min(3 * share.threads.count - 2, size // _FEWEST_POSITIONS)
         count = min(max(count, math.ceil(size / PIECE_POSITIONS)), len(places))
         classes = np.searchsorted(self._order.edges, (stage.movers.start, stage.movers.stop))

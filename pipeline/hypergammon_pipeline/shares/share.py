@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import psutil
 from numpy.typing import DTypeLike
 
 from hypergammon.errors import StoreError
@@ -19,8 +20,9 @@ from hypergammon_pipeline.cluster.executor import Host
 from hypergammon_pipeline.planning.layout import Layout
 from hypergammon_pipeline.planning.memory import Part
 from hypergammon_pipeline.planning.ownership import Ownership
+from hypergammon_pipeline.shares.file_slabs import FileSlab, UncachedSlab
 from hypergammon_pipeline.shares.post import Post
-from hypergammon_pipeline.shares.slabs import FileSlab, MemorySlab, Slab, Workspace
+from hypergammon_pipeline.shares.slabs import MemorySlab, Slab, Workspace
 from hypergammon_pipeline.shares.threads import Threads
 
 Role = TypeVar("Role")
@@ -40,6 +42,7 @@ class Share:
         self.threads, self.post = Threads(layout.threads, host.pulse), Post(url)
         self.workspace = Workspace(layout.workspace)
         self._folder = (folder or host.folder) / f"hypergammon-{uuid.uuid4().hex[:12]}"
+        self._files_fit_in_cache = layout.memory + layout.file_bytes < psutil.virtual_memory().available
         self._serials = itertools.count()
         self._roles: dict[object, Any] = {}
         host.cleanup.callback(self._close)
@@ -65,6 +68,8 @@ class Share:
             self._folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StoreError(f"cannot make the working folder {self._folder}: {error.strerror}.") from error
+        path = self._folder / f"{part.name.lower()}-{next(self._serials)}"
+        if part is Part.PLAYS and not self._files_fit_in_cache:
+            return UncachedSlab(path, dtype, size, self.post.side_by_side)
         # Only these two decide what a finished table holds. A sweep would see a fault in any other.
-        checked = part in (Part.ROWS, Part.TIES)
-        return FileSlab(self._folder / f"{part.name.lower()}-{next(self._serials)}", dtype, size, checked)
+        return FileSlab(path, dtype, size, checked=part in (Part.ROWS, Part.TIES))

@@ -6,16 +6,11 @@ lends a copy of just those runs. So no kernel knows whether its table is streame
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from pathlib import Path
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, Protocol
 
 import numpy as np
-import xxhash
 from numpy.typing import DTypeLike, NDArray
-
-from hypergammon.errors import DamagedError, StoreError
 
 Offsets = NDArray[np.int64]
 Loan = tuple[NDArray[Any], Offsets]
@@ -46,61 +41,6 @@ class MemorySlab:
 
     def clear(self) -> None:
         self._values.fill(0)
-
-
-class FileSlab:
-    """If it is `checked`, each run must be read just as it was written, and has a checksum."""
-
-    def __init__(self, path: Path, dtype: DTypeLike, size: int, checked: bool) -> None:
-        self._path, self._dtype, self._size = path, np.dtype(dtype), size
-        self._checksums: dict[int, int] | None = {} if checked else None
-        self.clear()
-
-    def _damage(self, fault: str) -> DamagedError:
-        return DamagedError(
-            f"the working file {self._path} is {fault}. "
-            "Run the same command again to go on from the last checkpoint."
-        )
-
-    @contextmanager
-    def _opened(self, mode: str) -> Iterator[Any]:
-        try:
-            with self._path.open(mode) as file:
-                yield file
-        except FileNotFoundError:
-            raise self._damage("missing") from None
-        except OSError as error:
-            raise StoreError(f"cannot use the working file {self._path}: {error.strerror}.") from error
-
-    def clear(self) -> None:
-        with self._opened("wb") as file:
-            file.truncate(self._size * self._dtype.itemsize)
-
-    @contextmanager
-    def lend(self, starts: Offsets, lengths: Offsets | int, use: Use = "read") -> Iterator[Loan]:
-        edges = np.concatenate([[0], np.cumsum(np.broadcast_to(lengths, starts.shape))])
-        values = np.empty(edges[-1], self._dtype)
-        places = (starts * self._dtype.itemsize).tolist()
-        runs = list(zip(places, np.split(values, edges[1:-1]), strict=False))
-        if use != "write":
-            with self._opened("rb") as file:
-                for place, run in runs:
-                    file.seek(place)
-                    whole = file.readinto(run) == run.nbytes
-                    if not whole or (self._checksums and self._checksums[place] != _checksum(run)):
-                        raise self._damage("damaged")
-        yield values, edges[:-1]
-        if use != "read":
-            with self._opened("r+b") as file:
-                for place, run in runs:
-                    file.seek(place)
-                    file.write(run)
-                    if self._checksums is not None:
-                        self._checksums[place] = _checksum(run)
-
-
-def _checksum(run: NDArray[Any]) -> int:
-    return xxhash.xxh3_64_intdigest(run.data)
 
 
 class Workspace:

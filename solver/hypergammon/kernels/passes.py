@@ -9,7 +9,6 @@ A play that hits reads a row of a side on the bar, as it was when the pass began
 
 from __future__ import annotations
 
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -55,11 +54,15 @@ def _splat(builder: Any, scalar: Any) -> Any:
 
 
 def _look_up(builder: Any, tables: list[Any], codes: Any) -> Any:
-    """Lane by lane, the entry that a code's lowest bits pick. LLVM makes one shuffle of each table of eight."""
+    """Lane by lane, the entry that a code's lowest bits pick. For each table of eight it is a shuffle."""
     if len(tables) > 1:
         half = len(tables) // 2
-        is_low = builder.icmp_unsigned("==", builder.and_(codes, _VECTOR([half * _LANES] * _LANES)), _VECTOR(None))
-        return builder.select(is_low, *(_look_up(builder, each, codes) for each in (tables[:half], tables[half:])))
+        is_low = builder.icmp_unsigned(
+            "==", builder.and_(codes, _VECTOR([half * _LANES] * _LANES)), _VECTOR(None)
+        )
+        return builder.select(
+            is_low, *(_look_up(builder, each, codes) for each in (tables[:half], tables[half:]))
+        )
     found, picks = _VECTOR(ir.Undefined), builder.and_(codes, _VECTOR([_LANES - 1] * _LANES))
     for lane in map(_I32, range(_LANES)):
         entry = builder.extract_element(tables[0], builder.extract_element(picks, lane))
@@ -75,7 +78,9 @@ def _decode(_: Any, plays: Any, at: Any, row_at: Any, leaf_at: Any, record: Any,
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         def pointer(argument: int, start: Any, offset: int, kind: Any) -> Any:
             array = context.make_array(signature.args[argument])(context, builder, arguments[argument])
-            return builder.bitcast(builder.gep(array.data, [builder.add(start, _I64(offset))]), kind.as_pointer())
+            return builder.bitcast(
+                builder.gep(array.data, [builder.add(start, _I64(offset))]), kind.as_pointer()
+            )
 
         def load(argument: int, start: Any, offset: int, kind: Any) -> Any:
             return builder.load(pointer(argument, start, offset, kind), align=2, typ=kind)
@@ -152,7 +157,7 @@ def follow_plays(
         following = min(i + 1, len(taken) - 1)
         _prefetch(plays, play_starts[following], _RECORDS * words)
         _prefetch(residuals, residual_starts[following], len(movers))
-        # Finding the leaves with vectors, and then fetching them one by one, is quicker than doing both at once.
+        # Finding the leaves with vectors, and then fetching them, is quicker than doing both at once.
         for first in range(0, count, _RECORDS):
             some = legal[first : min(first + _RECORDS, count)]
             for record in range(len(some)):

@@ -88,7 +88,7 @@ class Method:
     def aim(self, residual: float) -> float:
         """How near the passes after this residual should come. While plays still change, not very."""
         gain = min(_LOOSEST_GAIN, max(residual, _TIGHTEST_GAIN))
-        # Codes blur the residual, and then the choice between plays that nearly tie. Neither run can beat that.
+        # Codes blur the residual, and then the choice between plays that nearly tie. No run can beat that.
         blur = 0 if self.table.follows else _CODE_ERROR[self.checkers]
         floor = blur if residual > 100 * blur else blur / 100 if residual > blur / 10 else 0
         return max(gain * residual, floor, _ROUNDING)

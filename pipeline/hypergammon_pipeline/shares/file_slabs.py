@@ -1,0 +1,130 @@
+"""Slabs in files of the worker's own."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import DTypeLike
+
+from hypergammon.errors import DamagedError, StoreError
+from hypergammon_pipeline.shares.slabs import Loan, Offsets, Use
+
+BLOCK_BYTES = 4096
+_READERS = 4
+"""For one loan that goes past the system's cache. A disk needs several short requests at once."""
+
+
+class _File:
+    def __init__(self, path: Path, dtype: DTypeLike, size: int) -> None:
+        self._path, self._dtype = path, np.dtype(dtype)
+        self._bytes = size * self._dtype.itemsize
+        self.clear()
+
+    def _damage(self, fault: str) -> DamagedError:
+        return DamagedError(
+            f"the working file {self._path} is {fault}. "
+            "Run the same command again to go on from the last checkpoint."
+        )
+
+    @contextmanager
+    def _opened(self, mode: str, flags: int = 0) -> Iterator[Any]:
+        try:
+            with open(self._path, mode, 0, opener=lambda path, usual: os.open(path, usual | flags)) as file:
+                yield file
+        except FileNotFoundError:
+            raise self._damage("missing") from None
+        except OSError as error:
+            raise StoreError(f"cannot use the working file {self._path}: {error.strerror}.") from error
+
+    def clear(self) -> None:
+        with self._opened("wb") as file:
+            file.truncate(self._bytes)
+
+    def _move(self, spans: Sequence[list[int]], data: memoryview, writes: bool, flags: int = 0) -> None:
+        """Each span is a place in the file, and the first and last place in `data`."""
+        with self._opened("r+b" if writes else "rb", flags) as file:
+            move = file.write if writes else file.readinto
+            for place, first, end in spans:
+                file.seek(place)
+                while first < end:
+                    if not (moved := move(data[first:end])):
+                        raise self._damage("cut short")
+                    first += moved
+
+
+def _spans(places: Offsets, edges: Offsets) -> list[list[int]]:
+    """The spans of some runs, with those that follow one another in the file joined."""
+    lengths = np.diff(edges)
+    firsts = np.flatnonzero(np.concatenate([[True], places[1:] != (places + lengths)[:-1]])[: len(places)])
+    spans: list[list[int]] = np.stack(
+        [places[firsts], edges[firsts], np.append(edges[firsts], edges[-1])[1:]], 1
+    ).tolist()
+    return spans
+
+
+class FileSlab(_File):
+    """If it is `checked`, each run must be read just as it was written, and has a checksum."""
+
+    def __init__(self, path: Path, dtype: DTypeLike, size: int, checked: bool) -> None:
+        super().__init__(path, dtype, size)
+        self._checksums: dict[int, int] | None = {} if checked else None
+
+    @contextmanager
+    def lend(self, starts: Offsets, lengths: Offsets | int, use: Use = "read") -> Iterator[Loan]:
+        edges = np.concatenate([[0], np.cumsum(np.broadcast_to(lengths, starts.shape))])
+        values, size = np.empty(edges[-1], self._dtype), self._dtype.itemsize
+        spans, data = _spans(starts * size, edges * size), values.view(np.uint8).data
+
+        def checksums() -> dict[int, int]:
+            runs = zip(starts.tolist(), np.split(values, edges[1:-1]), strict=False)
+            return {start: xxhash.xxh3_64_intdigest(run.data) for start, run in runs}
+
+        if use != "write":
+            self._move(spans, data, writes=False)
+            if self._checksums is not None and not checksums().items() <= self._checksums.items():
+                raise self._damage("damaged")
+        yield values, edges[:-1]
+        if use != "read":
+            self._move(spans, data, writes=True)
+            if self._checksums is not None:
+                self._checksums.update(checksums())
+
+
+class UncachedSlab(_File):
+    """One that is too large for the system's cache: going round and round it would only push out the rest.
+
+    It moves whole blocks, so runs that are written must not share one.
+    """
+
+    def __init__(
+        self, path: Path, dtype: DTypeLike, size: int, side_by_side: Callable[[Any, Sequence[Any]], Any]
+    ) -> None:
+        super().__init__(path, dtype, size + BLOCK_BYTES)
+        self._side_by_side, self._flags = side_by_side, 0
+        # Only Linux can pass its cache by, and not on every file system.
+        with suppress(StoreError), self._opened("rb", flags := getattr(os, "O_DIRECT", 0)):
+            self._flags = flags
+
+    @contextmanager
+    def lend(self, starts: Offsets, lengths: Offsets | int, use: Use = "read") -> Iterator[Loan]:
+        size = self._dtype.itemsize
+        places, skipped = starts * size // BLOCK_BYTES * BLOCK_BYTES, starts * size % BLOCK_BYTES
+        blocks = -(-(skipped + lengths * size) // BLOCK_BYTES) * (np.asarray(lengths) > 0)
+        edges = np.concatenate([[0], np.cumsum(blocks * BLOCK_BYTES)])
+        room = np.empty(edges[-1] + BLOCK_BYTES, np.uint8)
+        room, spans = room[-room.ctypes.data % BLOCK_BYTES :][: edges[-1]], _spans(places, edges)
+
+        def move(writes: bool) -> None:
+            parts = [spans[reader::_READERS] for reader in range(min(_READERS, len(spans)))]
+            self._side_by_side(lambda part: self._move(part, room.data, writes, self._flags), parts)
+
+        move(writes=False)
+        yield room.view(self._dtype), (edges[:-1] + skipped) // size
+        if use != "read":
+            move(writes=True)
