@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,18 @@ except ModuleNotFoundError as error:
         'plots need matplotlib: pip install "hypergammon[plot]"', name=error.name
     ) from error
 
-__all__ = ["by_pips", "by_sweep", "match_equities", "openings", "reach", "shares", "spread", "true_error"]
+__all__ = [
+    "by_pips",
+    "by_seconds",
+    "by_sweep",
+    "match_equities",
+    "openings",
+    "reach",
+    "shares",
+    "spread",
+    "time_spent",
+    "true_error",
+]
 
 History = Sequence[Mapping[str, Any]]
 
@@ -34,7 +45,7 @@ _SWEEP_LABELS = {
     "rms": "root mean square change",
     "changing": "positions still changing",
     "opening_equity": "equity of the opening roll",
-    "seconds": "seconds",
+    "plays_changed": "plays that changed",
 }
 _PIPS = "pips of the side on roll", "pips of the opponent"
 _DIVERGING = "RdBu"
@@ -50,11 +61,39 @@ def _figure(x: str, y: str, size: tuple[float, float] = (7, 3.8)) -> tuple[Figur
 
 def by_sweep(runs: Mapping[str, History], key: str = "residual") -> Figure:
     """One key of `Table.history` against the sweep, with a line for each named run."""
-    figure, axes = _figure("sweep", _SWEEP_LABELS.get(key, key))
+    return _lines(runs, key, "sweep", lambda history: [row["sweep"] for row in history])
+
+
+def by_seconds(runs: Mapping[str, History], key: str = "residual") -> Figure:
+    """The same against the time that had been spent when each sweep began."""
+    return _lines(
+        runs, key, "seconds", lambda history: np.cumsum([0, *(row["seconds"] for row in history)])[:-1]
+    )
+
+
+def time_spent(history: History) -> Figure:
+    """A bar for each sweep of one run: the seconds in the sweep itself, its passes and its exchange."""
+    figure, axes = _figure("sweep", "seconds")
+    sweeps, below = [row["sweep"] for row in history], np.zeros(len(history))
+    for part in ("sweep", "pass", "exchange"):
+        seconds = [row[f"{part}_seconds"] for row in history]
+        axes.bar(sweeps, seconds, bottom=below, label="passes" if part == "pass" else part)
+        below = below + seconds
+    axes.legend(frameon=False)
+    return figure
+
+
+def _lines(
+    runs: Mapping[str, History], key: str, across: str, places: Callable[[History], ArrayLike]
+) -> Figure:
+    figure, axes = _figure(across, _SWEEP_LABELS.get(key, key))
     for name, history in runs.items():
-        sweeps, values = [row["sweep"] for row in history], [row[key] for row in history]
-        jumps = [place for place, row in enumerate(history) if row["extrapolated"]]
-        axes.plot(sweeps, values, marker="o" if jumps else "", markevery=jumps, markersize=4, label=name)
+        # A dot marks a sweep that did not start from the plain result of the one before.
+        values, before = np.array([row[key] for row in history], float), [dict[str, Any](), *history]
+        jumps = [at for at, row in enumerate(history) if row["extrapolated"] or before[at].get("passes")]
+        axes.plot(
+            places(history), values, marker="o" if jumps else "", markevery=jumps, markersize=4, label=name
+        )
     if key in ("residual", "rms", "seconds"):
         axes.set_yscale("log", nonpositive="mask")
     elif key == "changing":

@@ -8,6 +8,7 @@ from __future__ import annotations
 import _thread
 import atexit
 import errno
+import gc
 import io
 import os
 import signal
@@ -163,4 +164,5 @@ def as_process(command: Callable[[], int]) -> int:
         print(f"error: cannot write to standard output: {out.fault.strerror}.", file=err)
         status = 1
     err.flush()
+    gc.freeze()  # Collecting numba's and Dask's objects at exit would take a twentieth of the default solve.
     return status or int(err.fault is not None and not err.reader_left)

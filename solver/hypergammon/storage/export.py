@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 from hypergammon.errors import InputError
 from hypergammon.model.tables import TABLES, VISITS
+from hypergammon.storage.commands import solve_command
 from hypergammon.storage.compact.writer import write_compact
 from hypergammon.storage.files import open_files
 from hypergammon.storage.gnubg import write_gnubg
 from hypergammon.storage.memory import DEFAULT_MEMORY, memory_left
 from hypergammon.storage.opening import open_reader
 from hypergammon.storage.parquet.writer import describe, write_parquet
-from hypergammon.storage.zarr.advice import command_for_tables
 from hypergammon.storage.zarr.reader import Reader
 
 log = logging.getLogger("hypergammon")
@@ -45,7 +45,7 @@ def _warn_of_unfinished(export: Export, reader: Reader) -> None:
     tables = reader.manifest.tables
     left_out = [name for name in TABLES if name in tables and not reader.manifest.finished(name)]
     if export.columns is None and left_out:
-        command = command_for_tables(reader.files.name, reader.manifest, left_out)
+        command = solve_command(reader.files.name, reader.checkers, f"--tables {','.join(left_out)}")
         log.warning("left out %s, as not finished. Run: %s", ",".join(left_out), command)
 
 

@@ -21,7 +21,6 @@ from hypergammon.rules.stakes import Score
 from hypergammon.storage.commands import default_store as default_store
 from hypergammon.storage.commands import solve_command
 from hypergammon.storage.files import Files, Location, open_files
-from hypergammon.storage.zarr.advice import command_for_score, command_for_tables
 from hypergammon.storage.zarr.chunks import CHUNK_SIDES, Floats, StoredColumn, chunks_across
 from hypergammon.storage.zarr.manifest import Finished, Manifest, read_manifest
 
@@ -94,7 +93,7 @@ class Reader:
             entry = self.manifest.tables.get(name)
             fault = "is missing" if not entry else "is out of date" if entry.finished else "has not converged"
             faults.append(f"the {name} table {fault}")
-        command = command_for_tables(self.files.name, self.manifest, lacking)
+        command = solve_command(self.files.name, self.checkers, f"--tables {','.join(lacking)}")
         raise NotSolvedError(f"in {self.files.name}, {' and '.join(faults)}. Run: {command}")
 
     def column(self, name: str) -> StoredColumn:
@@ -127,7 +126,7 @@ class Reader:
         raise NotSolvedError(
             f"{score} is not solved in {self.files.name}. Its tables take about {seconds + 5:,.0f} seconds "
             f"on two cores and up to {megabytes + 1:,.0f} MB of disk, once the shorter scores' match "
-            f"equities are known. Run: {command_for_score(self.files.name, self.manifest, score)}"
+            f"equities are known. Run: {solve_command(self.files.name, self.checkers, score.flags())}"
         )
 
     def _chunk(self, name: str, number: int) -> NDArray[Any]:
