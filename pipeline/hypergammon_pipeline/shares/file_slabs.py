@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,6 @@ from hypergammon.errors import DamagedError, StoreError
 from hypergammon_pipeline.shares.slabs import Loan, Offsets, Use
 
 BLOCK_BYTES = 4096
-_READERS = 4
-"""For one loan that goes past the system's cache. A disk needs several short requests at once."""
 
 
 class _File:
@@ -96,20 +94,21 @@ class FileSlab(_File):
                 self._checksums.update(checksums())
 
 
-class UncachedSlab(_File):
-    """One that is too large for the system's cache: going round and round it would only push out the rest.
+class HalfCachedSlab(_File):
+    """A list of plays that is too large for the system's cache, where it would only push out itself.
 
-    It moves whole blocks, so runs that are written must not share one.
+    Each side has a long run for one stage, and then short ones for many. The long runs, which a disk reads
+    quickly, go past the cache, and that leaves room there for the short ones. `sides` has, for each side,
+    where it begins and where its short runs do. It moves whole blocks, so each side must begin one.
     """
 
-    def __init__(
-        self, path: Path, dtype: DTypeLike, size: int, side_by_side: Callable[[Any, Sequence[Any]], Any]
-    ) -> None:
+    def __init__(self, path: Path, dtype: DTypeLike, size: int, sides: Offsets) -> None:
         super().__init__(path, dtype, size + BLOCK_BYTES)
-        self._side_by_side, self._flags = side_by_side, 0
-        # Only Linux can pass its cache by, and not on every file system.
-        with suppress(StoreError), self._opened("rb", flags := getattr(os, "O_DIRECT", 0)):
-            self._flags = flags
+        self._begins, self._short_from = (sides * self._dtype.itemsize // BLOCK_BYTES * BLOCK_BYTES).T.copy()
+        self._past_cache = 0
+        # Only Linux has this flag, and not every file system takes it.
+        with suppress(StoreError), self._opened("rb", flag := getattr(os, "O_DIRECT", 0)):
+            self._past_cache = flag
 
     @contextmanager
     def lend(self, starts: Offsets, lengths: Offsets | int, use: Use = "read") -> Iterator[Loan]:
@@ -118,11 +117,15 @@ class UncachedSlab(_File):
         blocks = -(-(skipped + lengths * size) // BLOCK_BYTES) * (np.asarray(lengths) > 0)
         edges = np.concatenate([[0], np.cumsum(blocks * BLOCK_BYTES)])
         room = np.empty(edges[-1] + BLOCK_BYTES, np.uint8)
-        room, spans = room[-room.ctypes.data % BLOCK_BYTES :][: edges[-1]], _spans(places, edges)
+        room = room[-room.ctypes.data % BLOCK_BYTES :][: edges[-1]]
+        sides = np.searchsorted(self._begins, places, "right") - 1
+        long = np.clip(self._short_from[sides] - places, 0, np.diff(edges))
+        long_spans = np.stack([places, edges[:-1], edges[:-1] + long], 1)[long > 0].tolist()
+        short_spans = np.stack([places + long, edges[:-1] + long, edges[1:]], 1).tolist()
 
         def move(writes: bool) -> None:
-            parts = [spans[reader::_READERS] for reader in range(min(_READERS, len(spans)))]
-            self._side_by_side(lambda part: self._move(part, room.data, writes, self._flags), parts)
+            self._move(long_spans, room.data, writes, self._past_cache)
+            self._move(short_spans, room.data, writes)
 
         move(writes=False)
         yield room.view(self._dtype), (edges[:-1] + skipped) // size

@@ -48,7 +48,8 @@ class Listing:
         """[side, class]: the word at which the records of that class of movers begin."""
         self.records_at[sides] = counts + (np.cumsum(room) - room)[:, None]
 
-        words = int(room.sum())
+        words, own_class = int(room.sum()), np.searchsorted(order.edges, self.places, "right")
+        runs = np.stack([self.records_at[sides, 0], self.records_at[sides, own_class]], 1)
         self.residuals = {
             name: share.slab(Part.RESIDUALS, np.float32, n * len(sides)) for name in table.names
         }
@@ -58,6 +59,6 @@ class Listing:
             if column.double
         }
         if table.follows:
-            self.plays = dict.fromkeys(table.names, share.slab(Part.PLAYS, np.uint16, words))
+            self.plays = dict.fromkeys(table.names, share.slab(Part.PLAYS, np.uint16, words, runs))
         else:
-            self.plays = {name: share.slab(Part.PLAYS, np.uint16, words) for name in table.names}
+            self.plays = {name: share.slab(Part.PLAYS, np.uint16, words, runs) for name in table.names}

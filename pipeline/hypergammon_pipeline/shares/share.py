@@ -20,9 +20,9 @@ from hypergammon_pipeline.cluster.executor import Host
 from hypergammon_pipeline.planning.layout import Layout
 from hypergammon_pipeline.planning.memory import Part
 from hypergammon_pipeline.planning.ownership import Ownership
-from hypergammon_pipeline.shares.file_slabs import FileSlab, UncachedSlab
+from hypergammon_pipeline.shares.file_slabs import FileSlab, HalfCachedSlab
 from hypergammon_pipeline.shares.post import Post
-from hypergammon_pipeline.shares.slabs import MemorySlab, Slab, Workspace
+from hypergammon_pipeline.shares.slabs import MemorySlab, Offsets, Slab, Workspace
 from hypergammon_pipeline.shares.threads import Threads
 
 Role = TypeVar("Role")
@@ -60,8 +60,8 @@ class Share:
         role: Role = self._roles[kind]
         return role
 
-    def slab(self, part: Part, dtype: DTypeLike, size: int) -> Slab:
-        """A new slab, where the layout has put its part."""
+    def slab(self, part: Part, dtype: DTypeLike, size: int, sides: Offsets | None = None) -> Slab:
+        """A new slab, where the layout has put its part. `sides` is for a list of plays: see `HalfCachedSlab`."""
         if part not in self.layout.streamed:
             return MemorySlab(self.workspace.take(dtype, size) if part.is_passing else np.zeros(size, dtype))
         try:
@@ -69,7 +69,7 @@ class Share:
         except OSError as error:
             raise StoreError(f"cannot make the working folder {self._folder}: {error.strerror}.") from error
         path = self._folder / f"{part.name.lower()}-{next(self._serials)}"
-        if part is Part.PLAYS and not self._files_fit_in_cache:
-            return UncachedSlab(path, dtype, size, self.post.side_by_side)
+        if sides is not None and not self._files_fit_in_cache:
+            return HalfCachedSlab(path, dtype, size, sides)
         # Only these two decide what a finished table holds. A sweep would see a fault in any other.
         return FileSlab(path, dtype, size, checked=part in (Part.ROWS, Part.TIES))
