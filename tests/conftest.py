@@ -9,7 +9,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from cluster_rig import Rig
-from helpers import run
+from helpers import DATA, run
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # No test may ask this machine for its role.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -46,6 +46,14 @@ def store2(tmp_path_factory):
 def visits2(tmp_path_factory):
     """The tables cubeless, outcomes and visits for 2 checkers."""
     return _solved(tmp_path_factory, "visits2", "--checkers", 2, "--tables", "visits")
+
+
+@pytest.fixture(scope="session")
+def scores1(tmp_path_factory):
+    """A 1-checker store with two match scores: 3-away 2-away, and 3-away 1-away in the Crawford game."""
+    store = tmp_path_factory.mktemp("scores") / "hyper1.zarr"
+    shutil.unpack_archive(DATA / "format1" / "finished.zip", store)
+    return store
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import argparse
 
+from hypergammon.errors import InputError
+from hypergammon.rules.stakes import parse_score
 from hypergammon.storage.export import FORMATS, Export
 from hypergammon_pipeline.cli.common import add_store
 from hypergammon_pipeline.cli.memory import add_memory, memory_limit
+
+DECISIONS = "decisions"
+_SAMPLE = 1_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,19 +19,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         type=str.lower,
-        choices=FORMATS,
+        choices=[*FORMATS, DECISIONS],
         default="parquet",
-        help="a Parquet dataset (the default), a compact 16-bit zip, or a hyperN.bd for GNU Backgammon",
+        help="a Parquet dataset (the default), a compact 16-bit zip, a hyperN.bd for GNU Backgammon, "
+        "or a Parquet file of decisions to learn from",
     )
     parser.add_argument("--out", required=True, metavar="PATH", help="a path or s3:// URL")
     parser.add_argument("--columns", metavar="A,B", help="the value columns (default: all solved)")
     parser.add_argument(
         "--float32", action="store_true", help="round the Parquet's values, for a smaller file"
     )
+    parser.add_argument("--score", metavar="A,B", help="the Parquet of this match score, and not of money")
+    parser.add_argument("--crawford", action="store_true", help="that score is the Crawford game")
+    parser.add_argument("--sample", type=int, metavar="N", help=f"how many decisions (default: {_SAMPLE:,})")
+    parser.add_argument("--seed", type=int, metavar="S", help="which decisions (default: 0)")
     add_memory(parser)
 
 
+def _refuse_stray_flags(arguments: argparse.Namespace) -> None:
+    for flag, format_ in (("score", "parquet"), ("sample", DECISIONS), ("seed", DECISIONS)):
+        if getattr(arguments, flag) is not None and arguments.format != format_:
+            raise InputError(f"--{flag} is for --format {format_}.")
+    if arguments.crawford and arguments.score is None:
+        raise InputError("--crawford needs a --score.")
+
+
 def run(arguments: argparse.Namespace) -> None:
+    _refuse_stray_flags(arguments)
+    score = None if arguments.score is None else parse_score(arguments.score, arguments.crawford)
     columns = None if arguments.columns is None else arguments.columns.replace(",", " ").split()
-    export = Export(arguments.store, arguments.out, columns, arguments.float32, memory_limit(arguments))
-    FORMATS[arguments.format](export)
+    export = Export(
+        arguments.store, arguments.out, columns, arguments.float32, memory_limit(arguments), score
+    )
+    if arguments.format == DECISIONS:
+        from hypergammon.decisions import export_decisions  # Late, as no other format needs the kernels.
+
+        export_decisions(
+            export, _SAMPLE if arguments.sample is None else arguments.sample, arguments.seed or 0
+        )
+    else:
+        FORMATS[arguments.format](export)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from hypergammon.errors import InputError
 from hypergammon.model.tables import TABLES, VISITS
+from hypergammon.rules.stakes import Score
 from hypergammon.storage.commands import solve_command
 from hypergammon.storage.compact.writer import write_compact
 from hypergammon.storage.files import open_files
@@ -30,9 +31,11 @@ class Export:
     float32: bool = False
     memory: int | None = None
     """The most bytes that the whole process may use."""
+    score: Score | None = None
+    """For Parquet: the match score to write, in the place of the money tables."""
 
 
-def _source(export: Export) -> tuple[Reader, int | None]:
+def open_source(export: Export) -> tuple[Reader, int | None]:
     """What is read, and the memory that it leaves to the writer."""
     share = min(memory_left(export.memory) or DEFAULT_MEMORY, DEFAULT_MEMORY) // 3
     reader = open_reader(open_files(export.store), cache_bytes=max(share, 0))
@@ -50,16 +53,19 @@ def _warn_of_unfinished(export: Export, reader: Reader) -> None:
 
 
 def _parquet(export: Export) -> None:
-    reader, memory = _source(export)
-    write_parquet(reader, export.out, export.columns, export.float32, memory)
-    _warn_of_unfinished(export, reader)
+    if export.score and export.columns is not None:
+        raise InputError("--columns is for money tables: a score's columns are of use only together.")
+    reader, memory = open_source(export)
+    write_parquet(reader, export.out, export.columns, export.float32, memory, score=export.score)
+    if not export.score:
+        _warn_of_unfinished(export, reader)
     log.info("wrote %s, with its card (.md) and checksums (.sha256)", export.out)
 
 
 def _compact(export: Export) -> None:
     if export.float32:
         raise InputError("--float32 is for Parquet: a compact file has 16 bits for each value.")
-    reader, memory = _source(export)
+    reader, memory = open_source(export)
     names = list(describe(reader, export.columns).columns)
     if VISITS.name in names and (export.columns or len(names) == 1):
         raise InputError("visits are mostly far too small for 16 bits: export them with --format parquet.")
@@ -71,7 +77,7 @@ def _compact(export: Export) -> None:
 def _gnubg(export: Export) -> None:
     if export.columns is not None or export.float32:
         raise InputError("--columns and --float32 are for Parquet: GNU Backgammon's file has a fixed layout.")
-    reader, memory = _source(export)
+    reader, memory = open_source(export)
     write_gnubg(reader, export.out, memory)
     log.info("wrote %s", export.out)
 

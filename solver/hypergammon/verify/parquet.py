@@ -7,7 +7,6 @@ from posixpath import basename
 
 from hypergammon.errors import DamagedError
 from hypergammon.model import index
-from hypergammon.model.tables import TABLES
 from hypergammon.storage.files import Destination, Files
 from hypergammon.storage.memory import spare_memory
 from hypergammon.storage.parquet.arrays import to_floats
@@ -85,9 +84,9 @@ def verify_parquet(export: Destination, sample: Sample, memory: int | None) -> F
     dataset.check_positions()
     report.passed.append(f"the rows are the {index.position_count(checkers):,} legal positions, in order")
     claims, float32 = [], description.value_type == "float32"
-    for table in TABLES.values():
+    for table in description.declared:
         if columns := tuple(column for column in table.columns if column.name in description.columns):
-            tolerance = description.tables[table.name].tolerance
+            tolerance = description.tolerance_of(table)
             claim = Claim(location, checkers, table, columns, tolerance, float32, description.rounding)
             _check_values(dataset, claim, report)
             claims.append(checkable(claim, description.columns, report))

@@ -13,10 +13,18 @@ CARD = ".md"
 CHECKSUMS = ".sha256"
 """The endings that the card and the checksum file add to the name of the Parquet file or folder."""
 
+TITLE = "# Hypergammon solved: "
+"""How a card's text begins."""
+
 PART = re.compile(r"part-\d{5}\.parquet")
 
 _TEXT_BYTES = 1 << 22
 _LINE = re.compile(r"\s*\\?([0-9a-f]{64})\s+\*?(.+?)\s*", re.IGNORECASE)
+
+
+def is_card(text: str) -> bool:
+    """Whether this is the card of any release. The first ones had no front matter."""
+    return re.sub(r"\A---\r?\n.{0,2000}?\n---\s*", "", text, flags=re.DOTALL).startswith(TITLE)
 
 
 def part_name(number: int) -> str:

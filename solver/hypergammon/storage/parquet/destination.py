@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from hypergammon.errors import InputError
 from hypergammon.storage.files import Destination
-from hypergammon.storage.parquet.card import TITLE
-from hypergammon.storage.parquet.checksums import CARD, CHECKSUMS, PART, parse_checksums, read_text
+from hypergammon.storage.parquet.checksums import CARD, CHECKSUMS, PART, is_card, parse_checksums, read_text
 from hypergammon.storage.parquet.reader import written_description
 
 MOST_CHECKERS_IN_ONE_FILE = 3
@@ -37,7 +36,7 @@ def check_destination(out: str, checkers: int) -> None:
     # An export is known by its metadata, or by its card if the data is damaged. Sound Parquet without the
     # metadata is the user's own, whatever lies beside it.
     described = written_description(files, data[0]) if data else None
-    if not described and (described is not None or not read_text(files, name + CARD).startswith(TITLE)):
+    if not described and (described is not None or not is_card(read_text(files, name + CARD))):
         listed = parse_checksums(read_text(files, name + CHECKSUMS))
         others = [] if name + CARD in listed else [key for key in found if key != name]
         for key in (*data, *others):

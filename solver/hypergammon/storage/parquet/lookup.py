@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from hypergammon.errors import DamagedError, StoreError
 from hypergammon.model import index
-from hypergammon.model.tables import TABLE_OF
+from hypergammon.model.tables import Term
 from hypergammon.storage.exported import ExportReader
 from hypergammon.storage.files import Files
 from hypergammon.storage.files.ranges import RangeFile, read_range
@@ -31,13 +31,15 @@ from hypergammon.storage.zarr.manifest import FORMAT_VERSION, Array, Finished, M
 
 def _manifest(description: Description, size: int) -> Manifest:
     """Where a store has the digests of a column's chunks, this has what tells one export from the next."""
-    tables = {}
+    tables, readings = {}, description.readings.values()
     for name, solved in description.tables.items():
         entry = tables[name] = msgspec.convert({**msgspec.structs.asdict(solved), "sources": {}}, TableEntry)
-        exported = (column for column in description.columns if TABLE_OF[column].name == name)
+        exported = (each.chance.column for each in readings if each.table.name == name)
         arrays = {column: Array(column, f"{solved.sha256} {size}") for column in exported}
         entry.finished = Finished(Snapshot(0, arrays), solved.tolerance, solved.sha256)
-    return Manifest(FORMAT_VERSION, description.checkers, description.rules, tables)
+    return Manifest(
+        FORMAT_VERSION, description.checkers, description.rules, tables, [*filter(None, [description.match])]
+    )
 
 
 class ParquetReader(ExportReader):
@@ -46,6 +48,12 @@ class ParquetReader(ExportReader):
         self._folder, self._name = folder, name
         first = ParquetPart(folder, self._part_key(0) if in_parts else name, files.name)
         self.description = first.description
+        # The column here that has each of a store's, and how it was scaled. Of several, the one scaled least.
+        scalings = (each.chance for each in self.description.readings.values())
+        exported = sorted(
+            zip(self.description.columns, scalings, strict=True), key=lambda each: each[1].scale
+        )
+        self._exported: dict[str, tuple[str, Term]] = {term.column: (name, term) for name, term in exported}
         self._parts = {0: first}
         self._checked: set[int] = set()
         bands = rows.row_groups(self.description.checkers)
@@ -55,7 +63,8 @@ class ParquetReader(ExportReader):
 
     def rounding(self, name: str) -> float:
         self.column(name)
-        return self.description.rounding_of(name)
+        exported, scaling = self._exported[name]
+        return self.description.rounding_of(exported) / scaling.scale
 
     def _check_layout(self, number: int, part: ParquetPart) -> None:
         bands = self.bands[number * self._groups_in_a_part :][: self._groups_in_a_part]
@@ -87,13 +96,18 @@ class ParquetReader(ExportReader):
         if number not in self._checked:
             self._check_positions(part, group, block)
             self._checked.add(number)
+        name, scaling = self._exported[name]
         column = _read_group(part, group, [name])[name]
         if column.null_count or len(column) != np.count_nonzero(block.legal):
             raise part.damaged(f"{name} has missing values")
         values = to_floats(column)
         if not np.isfinite(values).all():
             raise part.damaged(f"{name} has values that are not numbers")
-        band = np.zeros(block.legal.shape, self.description.value_type)
+        if self.description.match:
+            values = (values - scaling.offset) / scaling.scale
+        band = np.zeros(
+            block.legal.shape, "float64" if self.description.match else self.description.value_type
+        )
         band[block.legal] = values
         return band
 

@@ -15,12 +15,12 @@ import pyarrow.parquet as pq
 
 from hypergammon.errors import DamagedError, StoreError
 from hypergammon.model import index
-from hypergammon.model.tables import COLUMNS, TABLE_OF, with_needs
+from hypergammon.model.tables import with_needs
 from hypergammon.storage.files import Files
 from hypergammon.storage.parquet import rows
 from hypergammon.storage.parquet.arrays import to_arrow, to_floats
 from hypergammon.storage.parquet.checksums import PART, part_name
-from hypergammon.storage.parquet.description import FORMAT_VERSION, METADATA_KEY, Description
+from hypergammon.storage.parquet.description import DECISIONS_KEY, FORMAT_VERSION, METADATA_KEY, Description
 from hypergammon.storage.zarr.chunks import Floats
 
 _BATCH_ROWS = 1 << 15
@@ -60,6 +60,14 @@ def checked_file(file: Any, footer: pq.FileMetaData | None = None) -> pq.Parquet
     return pq.ParquetFile(file, metadata=footer, page_checksum_verification=True, pre_buffer=False)
 
 
+def _is_complete(description: Description) -> bool:
+    with suppress(KeyError, ArithmeticError):
+        tables = with_needs(reading.table for reading in description.readings.values())
+        is_whole = not description.match or tuple(description.columns) == description.declared[0].names
+        return bool(tables) and is_whole and all(table.name in description.tables for table in tables)
+    return False
+
+
 class ParquetPart:
     """The footer of one Parquet file, whose metadata and types are those of an export."""
 
@@ -87,6 +95,10 @@ class ParquetPart:
 
     def _described(self, key: str, schema: pa.Schema) -> Description:
         text = (schema.metadata or {}).get(METADATA_KEY)
+        if DECISIONS_KEY in (schema.metadata or {}):
+            raise StoreError(
+                f"{key} holds decisions, and not tables. Use the store or export that they came from."
+            )
         if text is None:
             raise StoreError(
                 f"{key} is Parquet, but not as `hypergammon export` wrote it: it has no description."
@@ -100,14 +112,7 @@ class ParquetPart:
             description = msgspec.json.decode(text, type=Description)
         except (msgspec.DecodeError, RecursionError) as error:
             raise self.damaged(f"its description cannot be read ({error})") from None
-        names = description.columns
-        if (
-            not names
-            or not names.keys() <= COLUMNS.keys()
-            or any(
-                table.name not in description.tables for table in with_needs(map(TABLE_OF.__getitem__, names))
-            )
-        ):
+        if not _is_complete(description):
             raise self.damaged("its description does not list known columns and their tables")
         described = description.schema()
         if (schema.names, schema.types) != (described.names, described.types):

@@ -82,7 +82,7 @@ def _id_bits(checkers: int) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
     return (in_play << places).sum(axis=1), in_play.sum(axis=1) + np.uint64(BAR)
 
 
-def _encoded_ids(checkers: int, movers: index.Ranks, opponents: index.Ranks) -> NDArray[np.bytes_]:
+def position_ids(checkers: int, movers: index.Ranks, opponents: index.Ranks) -> NDArray[np.bytes_]:
     """GNU Backgammon's Position IDs for these pairs of ranks: the opponent's bits, then the mover's."""
     bits, lengths = _id_bits(checkers)
     joined = bits[opponents] | bits[movers] << lengths[opponents]
@@ -102,7 +102,7 @@ def _id_heads(checkers: int) -> tuple[NDArray[np.uint32], index.Ranks, index.Ran
     bits, lengths = _id_bits(checkers)
     _, examples, kinds = np.unique(bits >> 24 << 8 | lengths, return_index=True, return_inverse=True)
     everyone = np.arange(len(bits))
-    return _encoded_ids(checkers, everyone * 0, everyone).view(_ID)["head"].copy(), kinds, examples
+    return position_ids(checkers, everyone * 0, everyone).view(_ID)["head"].copy(), kinds, examples
 
 
 @cache
@@ -114,7 +114,7 @@ def _side_columns(checkers: int) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
 
 def _ids(checkers: int, movers: slice, counts: index.Ranks, opponents: index.Ranks) -> NDArray[np.bytes_]:
     heads, kinds, examples = _id_heads(checkers)
-    encoded = _encoded_ids(checkers, np.arange(movers.start, movers.stop)[:, None], examples).view(_ID)
+    encoded = position_ids(checkers, np.arange(movers.start, movers.stop)[:, None], examples).view(_ID)
     which = np.repeat(np.arange(0, len(encoded), len(examples)), counts)
     which += kinds.take(opponents)
     ids = np.empty(len(opponents), _ID)

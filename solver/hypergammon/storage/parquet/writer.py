@@ -14,8 +14,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hypergammon.errors import HypergammonError, InputError
-from hypergammon.model import index
-from hypergammon.model.tables import COLUMNS, CUBELESS, TABLE_OF, TABLES, with_needs
+from hypergammon.model import chances, index
+from hypergammon.model.match import trailer_first
+from hypergammon.model.tables import COLUMNS, CUBELESS, TABLES, TableSpec, with_needs
+from hypergammon.rules.stakes import Score
 from hypergammon.storage.files import Destination, Files, Lock
 from hypergammon.storage.files.partial import partial_name
 from hypergammon.storage.memory import spare_memory
@@ -31,10 +33,11 @@ from hypergammon.storage.parquet.checksums import (
     part_name,
     read_text,
 )
-from hypergammon.storage.parquet.description import FORMAT_VERSION, Description, Solved
+from hypergammon.storage.parquet.description import FORMAT_VERSION, Description, Solved, readings
 from hypergammon.storage.parquet.destination import check_destination, in_parts
 from hypergammon.storage.parquet.window import RowWindow
 from hypergammon.storage.threads import ahead
+from hypergammon.storage.zarr.manifest import SolvedScore
 from hypergammon.storage.zarr.reader import Reader
 from hypergammon.version import __version__
 
@@ -76,16 +79,33 @@ def _chosen(reader: Reader, columns: Sequence[str] | None) -> list[str]:
     return [name for name in COLUMNS if name in wanted]
 
 
-def describe(reader: Reader, columns: Sequence[str] | None = None, float32: bool = False) -> Description:
-    names = _chosen(reader, columns)
-    reader.require(TABLE_OF[name] for name in names)
-    tables = with_needs(TABLE_OF[name] for name in names)
+def solved_tables(reader: Reader, tables: Sequence[TableSpec]) -> dict[str, Solved]:
     solved = {}
     for table, finished in zip(tables, reader.require(tables), strict=True):
         entry = reader.manifest.tables[table.name]
         solved[table.name] = Solved(
             finished.sha256, finished.tolerance, entry.extrapolation, entry.algorithm, entry.start
         )
+    return solved
+
+
+def describe(
+    reader: Reader, columns: Sequence[str] | None = None, float32: bool = False, score: Score | None = None
+) -> Description:
+    """An export of these money columns, or with a `score` of all that score's."""
+    if score:
+        equities, score = reader.require_score(score), trailer_first(score)
+        match, scaling = SolvedScore(score, sorted(equities.items())), chances.ROUNDING
+        meanings = {column.name: column.meaning for column in chances.chances_table(equities, score).columns}
+    else:
+        match, scaling = None, 0.0
+        meanings = {name: COLUMNS[name].meaning for name in _chosen(reader, columns)}
+    sources = readings(meanings, match)
+    reader.require(each.table for each in sources.values())
+    rounding = {
+        name: scaling + each.chance.scale * reader.rounding(each.chance.column)
+        for name, each in sources.items()
+    }
     return Description(
         format_version=FORMAT_VERSION,
         package_version=__version__,
@@ -94,18 +114,22 @@ def describe(reader: Reader, columns: Sequence[str] | None = None, float32: bool
         view=VIEW,
         rules=RULES,
         value_type="float32" if float32 else "float64",
-        columns={name: COLUMNS[name].meaning for name in names},
-        tables=solved,
-        rounding={name: rounding for name in names if (rounding := reader.rounding(name))},
+        columns=meanings,
+        tables=solved_tables(reader, with_needs(each.table for each in sources.values())),
+        rounding={name: furthest for name, furthest in rounding.items() if furthest},
+        match=match,
     )
 
 
 def _batches(description: Description, windows: dict[str, RowWindow]) -> Iterator[pa.RecordBatch]:
-    schema = description.schema()
+    schema, sources = description.schema(), description.readings
     for block in rows.blocks(description.checkers):
         columns = rows.keys(description.checkers, block)
         for name, window in windows.items():
-            columns[name] = window.values(block).astype(description.value_type, copy=False)
+            values, scaling = window.values(block), sources[name].chance
+            if description.match:
+                values = values * scaling.scale + scaling.offset
+            columns[name] = values.astype(description.value_type, copy=False)
         yield pa.RecordBatch.from_arrays([to_arrow(columns[name]) for name in schema.names], schema=schema)
 
 
@@ -187,7 +211,8 @@ def _share_memory(
     depth = (
         _GROUPS_AHEAD if spare > waiting + 8 * count * reader.edge * index.side_count(reader.checkers) else 0
     )
-    return {name: RowWindow(reader.column(name), spare // count) for name in description.columns}, depth
+    stored = {name: reader.column(each.chance.column) for name, each in description.readings.items()}
+    return {name: RowWindow(column, spare // count) for name, column in stored.items()}, depth
 
 
 def _write_parts(
@@ -221,13 +246,14 @@ def write_parquet(
     float32: bool = False,
     memory: int | None = None,
     keep_foreign: bool = False,
+    score: Score | None = None,
 ) -> None:
     """Write the export at `out`, then its card at `out`.md and last its checksums at `out`.sha256.
 
     `memory` is the bytes that may be used above what the process holds. It does not change the output.
     An earlier export is replaced, but with `keep_foreign` one of another store's tables is renamed aside.
     """
-    description = describe(reader, columns, float32)
+    description = describe(reader, columns, float32, score)
     files, name = destination = Destination.of(out)
     windows, depth = _share_memory(reader, files, description, memory)
     destination.check_outside(reader.files)

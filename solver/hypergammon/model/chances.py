@@ -1,0 +1,44 @@
+"""One score's tables as they are published: plain match-winning chances, named by score and cube."""
+
+from __future__ import annotations
+
+from hypergammon.model import match
+from hypergammon.model.tables import Column, Double, TableSpec, Term
+from hypergammon.rules.stakes import Score, Stakes
+
+ROUNDING = 1e-13
+"""The stored tables are scaled, with payoffs of 13 digits, so scaling them back is only this exact."""
+
+_CUBES = {"centred": "centred", "mover": "owned_{}", "opponent": "opponent_{}"}
+_WHERE = {
+    "centred": "centred",
+    "mover": "on {} and owned by the side on roll",
+    "opponent": "on {} and owned by the opponent",
+}
+
+
+def column_name(stakes: Stakes) -> str:
+    assert stakes.score
+    return f"mwc_{stakes.score.away}_{stakes.score.opponent_away}_{_CUBES[stakes.owner].format(stakes.cube)}"
+
+
+def column_stakes(score: Score) -> dict[str, Stakes]:
+    """Every cube at `score`, with each side on roll."""
+    scores = score, score.swapped()
+    return {column_name(stakes): stakes for each in scores for stakes in match.cube_states(each)}
+
+
+def _column(equities: match.MatchEquities, stakes: Stakes) -> Column:
+    assert stakes.score
+    payoffs = tuple(match.chance_after(equities, stakes.score, each * stakes.cube) for each in match.RESULTS)
+    theirs, double = stakes.swapped(), None
+    if match.cube_is_live(theirs):
+        double = Double(payoffs[2], (Term(column_name(theirs.doubled()), -1.0, 1.0),))
+    cube = "no cube" if stakes.score.crawford else f"the cube {_WHERE[stakes.owner].format(stakes.cube)}"
+    meaning = f"Match-winning chance at {stakes.score} if not doubling this turn, with {cube}"
+    return Column(column_name(stakes), meaning, payoffs, Term(column_name(theirs), -1.0, 1.0), double)
+
+
+def chances_table(equities: match.MatchEquities, score: Score) -> TableSpec:
+    """The rules that those columns obey. Nothing is solved from it."""
+    return TableSpec(str(score), tuple(_column(equities, each) for each in column_stakes(score).values()))

@@ -1,0 +1,90 @@
+"""A Parquet file of decisions: positions drawn from perfect play, each with a roll and its best play."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from hypergammon.storage.files import Destination
+from hypergammon.storage.parquet.description import DECISIONS_KEY, Solved
+from hypergammon.storage.parquet.rows import PIP_COLUMNS, point_columns
+
+FORMAT_VERSION = 1
+
+_COLUMNS = {
+    "roll": ("int16", "The dice as two digits, the higher first"),
+    "plays": ("int16", "How many different positions the roll can leave"),
+    "play": ("string", "The best play"),
+    "equity": ("float64", "The mover's cubeless equity after the best play"),
+    "gap": ("float64", "What the next best play loses. Null if there is no other"),
+    "win": ("float64", "The mover's chance of winning after the best play"),
+    "equity_before": ("float64", "The mover's cubeless equity before the roll"),
+}
+
+
+class Drawn(msgspec.Struct, frozen=True):
+    """What the file says about itself, as JSON in its metadata."""
+
+    package_version: str
+    checkers: int
+    rows: int
+    seed: int
+    tables: dict[str, Solved]
+    format_version: int = FORMAT_VERSION
+    view: str = (
+        "Each side counts points from its own view, highest first: 25 is the bar and 0 is off. The mover is "
+        "on roll. The after_ columns are the same two sides once the best play is made."
+    )
+    columns: dict[str, str] = msgspec.field(
+        default_factory=lambda: {name: meaning for name, (_, meaning) in _COLUMNS.items()}
+    )
+
+    def schema(self) -> pa.Schema:
+        points = point_columns(self.checkers)
+        kinds = {
+            **dict.fromkeys(points, "int16"),
+            "position_id": "string",
+            **dict.fromkeys(PIP_COLUMNS, "int32"),
+            **{name: kind for name, (kind, _) in _COLUMNS.items()},
+            **{f"after_{name}": "int16" for name in points},
+        }
+        fields = [pa.field(name, pa.type_for_alias(kind), name == "gap") for name, kind in kinds.items()]
+        return pa.schema(fields, {DECISIONS_KEY: msgspec.json.encode(self)})
+
+
+def _holds_decisions(found: Destination) -> bool:
+    with found.files.reading(found.key) as file, suppress(pa.ArrowException, OSError, ValueError):
+        return DECISIONS_KEY in (pq.read_metadata(file).metadata or {})
+    return False
+
+
+def _batch(schema: pa.Schema, columns: Mapping[str, NDArray[Any]]) -> pa.RecordBatch:
+    """NaN becomes null."""
+    arrays = [
+        pa.array(
+            columns[field.name], field.type, mask=np.isnan(columns[field.name]) if field.nullable else None
+        )
+        for field in schema
+    ]
+    return pa.RecordBatch.from_arrays(arrays, schema=schema)
+
+
+def write_decisions(
+    destination: Destination, drawn: Drawn, batches: Iterable[Mapping[str, NDArray[Any]]]
+) -> None:
+    schema = drawn.schema()
+    destination.check_replaceable("a file of decisions", _holds_decisions)
+    with (
+        destination.reserved(),
+        destination.files.writing(destination.key) as file,
+        pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
+    ):
+        for columns in batches:
+            writer.write_batch(_batch(schema, columns))
