@@ -26,6 +26,7 @@ from hypergammon_pipeline.planning.ownership import Ownership
 from hypergammon_pipeline.shares import share
 from hypergammon_pipeline.shares.file_slabs import FileSlab
 from hypergammon_pipeline.shares.post import Post
+from hypergammon_pipeline.shares.sweeper import Sweeper
 from hypergammon_pipeline.solving import solver
 
 
@@ -113,9 +114,10 @@ def test_a_tighter_tolerance_carries_on_to_the_bits_of_a_direct_solve(store, sto
 
 
 def test_a_table_stays_readable_while_a_tighter_solve_is_unfinished(store):
-    loose = digest_of(store, "--tolerance", 1e-3, checkers=1)
+    solve(store, "--tolerance", 1e-3, checkers=1)
+    loose = status(store)
     assert "has not converged" in solve(store, "--max-sweeps", status(store)["sweeps"], checkers=1).error
-    assert status(store)["sha256"] == loose and run("verify", "--store", store).code == 0
+    assert status(store) | {"checkpoint": None} == loose and run("verify", "--store", store).code == 0
 
 
 def test_a_solve_already_past_its_tolerance_records_one_that_reproduces_it(store, tmp_path):
@@ -234,10 +236,10 @@ def test_a_damaged_message_is_never_read(tmp_path, damage):
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_damaged_rows_in_a_working_file_are_never_read(tmp_path, damage):
+def test_damaged_values_in_a_working_file_are_never_read(tmp_path, damage):
     starts = np.array([4, 0])
     for number in (0, 1):
-        slab = FileSlab(tmp_path / str(number), float, 8, checked=True)
+        slab = FileSlab(tmp_path / str(number), float, 8, checked=2)
         with slab.lend(starts, 4, "write") as (values, _):
             values[:] = np.arange(8) + number
     with slab.lend(starts[:1], 4) as (values, _):
@@ -316,3 +318,26 @@ def test_three_checkers_stay_within_600_mb_compilation_and_export_included(store
     )
     assert status(store)["sha256"] == status(store3)["sha256"]
     assert peak_memory([*COMMAND, "verify", "--store", store]) < 600e6
+
+
+@pytest.mark.parametrize("part", ["rows", "columns"])
+def test_damage_to_streamed_values_stops_the_solve(store, store1, streamed, monkeypatch, part):
+    """The first values are finished games, which no sweep would put right."""
+    sweep = Sweeper.sweep
+
+    def damage_and_sweep(self, request):
+        with next(store.glob(f"work/scratch/*/{part}-*")).open("r+b") as file:
+            file.write(bytes(64))
+        return sweep(self, request)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Sweeper, "sweep", damage_and_sweep)
+        assert "is damaged. Run the same command again" in solve(store, checkers=1).error
+    assert digest_of(store, checkers=1) == status(store1)["sha256"]
+
+
+def test_a_damaged_checkpoint_takes_its_history_with_it(store):
+    solve(store, "--max-sweeps", 4, checkers=1)
+    flip_a_bit(next(store.glob("work/checkpoints/*/equity/c/1/1")))
+    solve(store, "--max-sweeps", 2, checkers=1)
+    assert (status(store)["sweeps"], status(store)["checkpoint"]) == (2, 2)

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xxhash
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from hypergammon.errors import DamagedError, StoreError
 from hypergammon_pipeline.shares.slabs import Loan, Offsets, Use
@@ -67,31 +66,35 @@ def _spans(places: Offsets, edges: Offsets) -> list[list[int]]:
 
 
 class FileSlab(_File):
-    """If it is `checked`, each run must be read just as it was written, and has a checksum."""
+    """If `checked` is given, it is lent in pieces of that length, and the sum of each one's bits is kept."""
 
-    def __init__(self, path: Path, dtype: DTypeLike, size: int, checked: bool) -> None:
+    def __init__(self, path: Path, dtype: DTypeLike, size: int, checked: int | None) -> None:
         super().__init__(path, dtype, size)
-        self._checksums: dict[int, int] | None = {} if checked else None
+        self._piece, self._sums = checked or 0, np.zeros(size // checked if checked else 0, np.uint64)
+
+    def _pieces(self, starts: Offsets, length: int) -> Offsets:
+        return (starts[:, None] // self._piece + np.arange(length // self._piece)).ravel()
+
+    def _summed(self, values: NDArray[Any]) -> NDArray[np.uint64]:
+        bits = values.view(f"u{values.itemsize}").reshape(-1, self._piece)
+        sums: NDArray[np.uint64] = bits.sum(axis=1, dtype=np.uint64)
+        return sums
 
     @contextmanager
     def lend(self, starts: Offsets, lengths: Offsets | int, use: Use = "read") -> Iterator[Loan]:
         edges = np.concatenate([[0], np.cumsum(np.broadcast_to(lengths, starts.shape))])
         values, size = np.empty(edges[-1], self._dtype), self._dtype.itemsize
         spans, data = _spans(starts * size, edges * size), values.view(np.uint8).data
-
-        def checksums() -> dict[int, int]:
-            runs = zip(starts.tolist(), np.split(values, edges[1:-1]), strict=False)
-            return {start: xxhash.xxh3_64_intdigest(run.data) for start, run in runs}
-
+        pieces = self._pieces(starts, int(lengths)) if self._piece else None
         if use != "write":
             self._move(spans, data, writes=False)
-            if self._checksums is not None and not checksums().items() <= self._checksums.items():
+            if pieces is not None and not np.array_equal(self._summed(values), self._sums[pieces]):
                 raise self._damage("damaged")
         yield values, edges[:-1]
         if use != "read":
             self._move(spans, data, writes=True)
-            if self._checksums is not None:
-                self._checksums.update(checksums())
+            if pieces is not None:
+                self._sums[pieces] = self._summed(values)
 
 
 class HalfCachedSlab(_File):

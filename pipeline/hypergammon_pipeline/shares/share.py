@@ -61,7 +61,7 @@ class Share:
         return role
 
     def slab(self, part: Part, dtype: DTypeLike, size: int, sides: Offsets | None = None) -> Slab:
-        """A new slab, where the layout has put its part. `sides` is for a list of plays: see `HalfCachedSlab`."""
+        """A new slab, where the layout has put its part. `sides` is for a `HalfCachedSlab` of plays."""
         if part not in self.layout.streamed:
             return MemorySlab(self.workspace.take(dtype, size) if part.is_passing else np.zeros(size, dtype))
         try:
@@ -71,5 +71,6 @@ class Share:
         path = self._folder / f"{part.name.lower()}-{next(self._serials)}"
         if sides is not None and not self._files_fit_in_cache:
             return HalfCachedSlab(path, dtype, size, sides)
-        # Only these two decide what a finished table holds. A sweep would see a fault in any other.
-        return FileSlab(path, dtype, size, checked=part in (Part.ROWS, Part.TIES))
+        # These decide what a finished table holds. A fault in any other could only slow the solve.
+        checked = {Part.ROWS: self.n, Part.COLUMNS: self.ownership.width, Part.TIES: size}
+        return FileSlab(path, dtype, size, checked.get(part))

@@ -29,6 +29,9 @@ class Checkpointer:
                 log.warning("%s Going back to before sweep %d of %s.", fault, snapshot.sweep, self._name)
                 with self._store.changing():
                     entry.checkpoints = [each for each in entry.checkpoints if each != snapshot]
+                    # The sweeps that are made again may differ, if these were of an earlier algorithm.
+                    left = [*entry.checkpoints, *([entry.finished.snapshot] if entry.finished else [])]
+                    entry.history = entry.history[: max((each.sweep for each in left), default=0)]
             case Saved(checkpoint, history):
                 self._seal(checkpoint.columns)
                 with self._store.changing():

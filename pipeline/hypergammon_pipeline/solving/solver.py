@@ -146,9 +146,10 @@ class Solver:
                     ending = self._attempt(job, tell, resources or self.executor.resources())
         if not ending.converged:
             kept = "The checkpoint is kept" if job.is_recorded else "The scores so far are kept"
+            past = f" (it is already past {job.tolerance:g})" * (ending.tolerance < job.tolerance)
             raise HypergammonError(
                 f"{label} has not converged after {len(ending.history)} sweeps: the residual is "
-                f"{ending.history[-1].residual:.2g}, and the tolerance {ending.tolerance:g}. "
+                f"{ending.history[-1].residual:.2g}, and the tolerance {ending.tolerance:g}{past}. "
                 f"{kept}: run again with a higher --max-sweeps."
             )
         return ending

@@ -8,10 +8,9 @@ reads the mixture whose changes come nearest to cancelling: the weights w add up
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Sequence
 
-KEPT = int(os.environ.get("KEPT", 5))
+KEPT = 5
 """How many results are mixed."""
 
 _DAMPING = 1e-6

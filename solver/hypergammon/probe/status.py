@@ -35,7 +35,8 @@ def store_status(location: Location) -> dict[str, Any]:
             "extrapolation": entry.extrapolation,
             "algorithm": entry.algorithm,
             "method": entry.method,
-            "passes": sum(sweep.passes for sweep in history),
+            # Any passes after a finished table's last sweep belong to a tighter solve.
+            "passes": sum(sweep.passes for sweep in (history[:-1] if finished else history)),
             "start": entry.start,
         }
     scores = [str(each.score) for each in manifest.scores if reader.match_equities(each.score) is not None]

@@ -41,7 +41,7 @@ def single_moves(board: Board, die: int) -> Iterator[tuple[Move, Board]]:
         if start == OFF:
             continue
         end = start - die
-        if end <= OFF:
+        if end <= OFF:  # Bearing off: all must be home, and a larger die only serves the highest checker.
             if highest <= HOME and (end == OFF or start == highest):
                 yield Move(start, OFF, False), (relocate(mover, start, OFF), opponent)
             continue
