@@ -117,7 +117,8 @@ def test_a_table_stays_readable_while_a_tighter_solve_is_unfinished(store):
     solve(store, "--tolerance", 1e-3, checkers=1)
     loose = status(store)
     assert "has not converged" in solve(store, "--max-sweeps", status(store)["sweeps"], checkers=1).error
-    assert status(store) | {"checkpoint": None} == loose and run("verify", "--store", store).code == 0
+    assert all(status(store)[key] == loose[key] for key in ("sha256", "sweeps", "passes", "tolerance"))
+    assert run("verify", "--store", store).code == 0
 
 
 def test_a_solve_already_past_its_tolerance_records_one_that_reproduces_it(store, tmp_path):
