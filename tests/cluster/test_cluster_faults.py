@@ -1,15 +1,36 @@
-"""Killing and freezing real Dask processes. Each run ends with the laptop's table or with one clear error."""
+"""The manual's table of failures, on real Dask processes, for a whole table and for a split one.
+
+Each run ends with the laptop's table or with one clear error.
+"""
 
 import re
+import shutil
 import signal
-from contextlib import suppress
-from random import Random
+from pathlib import Path
 
 import pytest
 
-from cluster_rig import MID_CHECKPOINT, MID_FINISH, MID_SWEEP, Dask, Rig, assert_solved, posix_only, table
+from cluster_rig import (
+    HERE,
+    MID_CHECKPOINT,
+    MID_EXCHANGE,
+    MID_FINISH,
+    MID_PASS,
+    MIDWAY,
+    WAYS,
+    Dask,
+    Place,
+    Rig,
+    assert_solved,
+    posix_only,
+    private_mounts,
+    table,
+    until,
+)
 
 pytestmark = posix_only
+
+both_ways = pytest.mark.parametrize("way", WAYS)
 
 
 @pytest.fixture(scope="module")
@@ -19,70 +40,119 @@ def dask(tmp_path_factory):
 
 
 @pytest.fixture
-def solve(dask, store, tmp_path):
-    with Rig(tmp_path) as rig:
-        yield lambda *flags, **options: rig.solve(store, "--scheduler", dask.address, *flags, **options)
+def solve(dask, rig, store, way):
+    return lambda *flags, **options: rig.solve(
+        store, "--scheduler", dask.address, *WAYS[way], *flags, **options
+    )
 
 
 @pytest.fixture
-def skip(request):
-    """How many matching writes pass before the fault: a few sweeps' worth, seeded by the test's name."""
-    return Random(request.node.name).randrange(8, 16)
+def midway(dask, solve, store, way):
+    """Starts a solve on two workers. Gives it and the worker that `action` has struck, past a checkpoint."""
+
+    def start(action, *flags, **options):
+        dask.staff(2)
+        dask.arm(action, MIDWAY[way])
+        client = solve(*flags, **options)
+        worker = dask.caught(client)
+        until(lambda: table(store)["sweeps"] >= 2, "the first checkpoint")
+        return client, worker
+
+    return start
 
 
 def assert_resumed(done, store):
     assert_solved(done, store)
-    assert re.search(r"resuming after sweep [1-9]", done.err)
-    assert not (store / "work" / "scratch").exists()
+    assert re.search(r"resuming after sweep [1-9]", done.err), done.err
+    assert not (store / "work").exists()
+
+
+def assert_outlived(done, store, worker):
+    assert_resumed(done, store)
+    assert f"worker {worker.address} was lost; its task starts again" in done.err
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("moment", [MID_SWEEP, MID_CHECKPOINT, MID_FINISH], ids=["sweep", "save", "finish"])
-def test_the_run_outlives_a_killed_worker(dask, solve, store, skip, moment):
-    victim = dask.staff(2)[1]
-    victim.arm("kill", moment, 0 if moment == MID_FINISH else skip)
-    done = solve().finish()
-    assert victim.finish().code == -signal.SIGKILL
-    assert_solved(done, store)
-    assert "its task starts again" in done.err
-
-
-@pytest.mark.slow
-def test_a_frozen_worker_wakes_sweeps_later_and_finishes_its_old_task(dask, solve, store, skip):
-    steady, frozen = dask.staff(2)
-    frozen.arm("freeze", MID_SWEEP, skip)
+@pytest.mark.parametrize(
+    ("way", "moment"),
+    [
+        pytest.param("whole", MID_CHECKPOINT, id="whole-save"),
+        pytest.param("whole", MID_FINISH, id="whole-finish"),
+        pytest.param("split", MID_PASS, id="split-pass"),
+        pytest.param("split", MID_EXCHANGE, id="split-exchange"),
+        pytest.param("split", MID_CHECKPOINT, id="split-save"),
+        pytest.param("split", MID_FINISH, id="split-finish"),
+    ],
+)
+def test_the_run_outlives_a_killed_worker(dask, solve, store, moment):
+    spare = moment == MID_PASS
+    dask.staff(2 + spare)
+    dask.arm("kill", moment)
     client = solve()
-    frozen.sprung()
-    frozen_at = table(store)["sweeps"]
-    steady.arm("hold", MID_SWEEP, 16)
-    steady.sprung()
-    assert table(store)["sweeps"] >= frozen_at + 2
-    frozen.signal(signal.SIGCONT)
-    frozen.passed()
-    frozen.let_go()
-    frozen.arm("hold", MID_SWEEP, 1)
-    steady.let_go()
-    frozen.sprung()  # It is given work again.
-    frozen.let_go()
-    assert_solved(client.finish(), store)
-    assert not (store / "work" / "scratch").exists()
+    victim = dask.caught(client)
+    assert victim.finish().code == -signal.SIGKILL
+    done = client.finish()
+    assert_outlived(done, store, victim)
+    assert ("split over 2" in done.err.partition("was lost")[2]) == spare
 
 
 @pytest.mark.slow
+@both_ways
+@pytest.mark.parametrize("action", ["freeze", "pause"])
+def test_a_silent_worker_is_replaced_and_used_again_when_it_wakes(dask, midway, store, action):
+    client, silent = midway(action)
+    [steady] = set(dask.workers) - {silent}
+    steady.arm("hold", "checkpoints/cubeless-6-")
+    steady.sprung()
+    silent.let_go()
+    silent.signal(signal.SIGCONT)
+    silent.passed()  # The write that it was in the middle of, sweeps late.
+    steady.kill()
+    done = client.finish()
+    assert_outlived(done, store, silent)
+    assert_outlived(done, store, steady)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["whole"])
 def test_a_worker_frozen_in_the_last_write_wakes_after_the_run(dask, solve, store):
-    frozen = dask.staff(2)[1]
-    frozen.arm("freeze", MID_FINISH)
-    done = solve().finish()
-    frozen.sprung()
+    dask.staff(2)
+    dask.arm("freeze", MID_FINISH)
+    client = solve()
+    frozen = dask.caught(client)
+    done = client.finish()
     frozen.signal(signal.SIGCONT)
     frozen.passed()
     assert_solved(done, store)
 
 
 @pytest.mark.slow
+@both_ways
+def test_a_worker_that_loses_the_store_is_set_aside(midway, store):
+    client, worker = midway("cut off")
+    done = client.finish()
+    assert_outlived(done, store, worker)
+    assert (
+        done.err.count(f"warning: setting a worker aside: worker {worker.address} cannot use the store") == 1
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["whole"])
+def test_a_worker_that_was_set_aside_is_used_once_it_has_the_store_again(dask, solve, store):
+    [worker] = dask.staff(1)
+    worker.arm("cut off", MID_CHECKPOINT)
+    client = solve()
+    client.says("setting a worker aside")
+    worker.let_go()
+    assert_outlived(client.finish(), store, worker)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["split"])
 def test_a_worker_that_dies_in_the_check_and_one_that_is_paused_are_left_out(dask, solve, store):
-    victim = dask.staff(2)[1]
-    victim.arm("kill", "probes")
+    dask.staff(2)
+    dask.arm("kill", "probes")
     with dask.visitor("--memory-limit", "10MB") as paused:
         paused.says("Pausing worker")
         done = solve().finish()
@@ -91,96 +161,138 @@ def test_a_worker_that_dies_in_the_check_and_one_that_is_paused_are_left_out(das
 
 
 @pytest.mark.slow
-def test_a_worker_joins_and_then_the_first_one_leaves(dask, solve, store, skip):
-    [first] = dask.staff(1)
-    first.arm("hold", MID_SWEEP, skip)
-    client = solve("--bands", 4)
-    first.sprung()
+@both_ways
+def test_latecomers_are_checked_and_take_over_when_the_first_workers_leave(dask, midway, store):
+    client, held = midway("hold")
+    [other] = set(dask.workers) - {held}
     with dask.visitor(preload="import hypergammon; hypergammon.__version__ = '0.1'"):
+        dask.workers.append(dask.start_worker())
         client.says("not using a new worker")
-        second = dask.start_worker()
-        dask.workers.append(second)
         client.says("joined")
-        second.arm("hold", MID_SWEEP, 2)
-        first.let_go()
-        second.sprung()
-        first.signal(signal.SIGTERM)
-        first.finish()
-        second.let_go()
+        for worker in (other, held):
+            worker.signal(signal.SIGTERM)
+            worker.says("Stopping worker")
+        held.let_go()
         done = client.finish()
-    assert_solved(done, store)
+    assert_resumed(done, store)
     assert "has hypergammon 0.1" in done.err and done.err.count("joined") == 1
+    for worker in (other, held):
+        worker.finish()
 
 
 @pytest.mark.slow
-def test_a_working_file_that_is_changed_stops_the_run(dask, solve, store, skip):
-    [worker] = dask.staff(1)
-    worker.arm("hold", MID_SWEEP, skip)
+@pytest.mark.parametrize("way", ["split"])
+def test_a_working_file_that_is_changed_stops_the_run(dask, solve, store):
+    first, _ = dask.staff(2)
+    first.arm("hold", MID_EXCHANGE)
     client = solve()
-    worker.sprung()
-    for path in store.glob("work/scratch/*-*/0"):
-        with suppress(FileNotFoundError), path.open("r+b") as file:  # An old one may be on its way out.
+    first.sprung()
+    for path in until(lambda: list(store.glob("work/scratch/*-??/equity-*")), "the other messages"):
+        with path.open("r+b") as file:
             file.write(b"flip")
-    worker.let_go()
+    first.let_go()
     assert "is damaged" in client.finish().error
     assert_resumed(solve().finish(), store)
 
 
 @pytest.mark.slow
-def test_a_task_that_never_ends_meets_the_timeout(dask, solve, skip):
-    stuck = dask.staff(1)[0]
-    stuck.arm("hold", MID_SWEEP, skip)
-    assert "no progress" in solve("--timeout", 8).finish().error
+@both_ways
+def test_a_damaged_checkpoint_gives_way_to_the_one_before(dask, solve, store):
+    dask.staff(2)
+    assert "has not converged" in solve("--max-sweeps", 3).finish().error
+    [chunk] = store.glob("work/checkpoints/cubeless-3-*/equity/c/1/1")
+    chunk.write_bytes(chunk.read_bytes()[::-1])
+    done = solve().finish()
+    assert_resumed(done, store)
+    assert "resuming after sweep 2" in done.err
 
 
 @pytest.mark.slow
-def test_a_killed_client_resumes_while_its_old_task_still_runs(dask, solve, store, skip):
-    worker, other = dask.staff(2)
-    worker.arm("hold", MID_CHECKPOINT, skip)
-    client = solve()
-    worker.sprung()
+@both_ways
+def test_a_task_that_makes_no_progress_meets_the_timeout(midway):
+    client, stuck = midway("hold", "--timeout", 8)
+    assert f"no progress: a task on worker {stuck.address}" in client.finish().error
+
+
+@pytest.mark.slow
+@both_ways
+def test_a_killed_client_resumes_while_its_old_task_still_runs(dask, midway, solve, store):
+    client, held = midway("hold")
     assert "another solve is running" in solve().finish().error
     client.kill()
+    [other] = set(dask.workers) - {held}
     other.arm("hold", "probes")
     client = solve()
     other.sprung()
-    worker.let_go()
-    worker.passed()
+    held.let_go()
+    held.passed()
     other.let_go()
     assert_resumed(client.finish(), store)
 
 
 @pytest.mark.slow
-def test_all_workers_killed_and_the_same_command(dask, solve, store, skip):
-    workers = dask.staff(2)
-    workers[0].arm("hold", MID_SWEEP, skip)
-    client = solve()
-    workers[0].sprung()
-    for worker in workers:
-        worker.kill()
-    assert "no usable worker" in client.finish().error
-    assert not table(store)["converged"]
-    dask.staff(1)
+@both_ways
+def test_ctrl_c_does_not_wait_for_the_workers(midway, solve, store):
+    client, held = midway("hold")
+    client.signal(signal.SIGINT)
+    done = client.finish()
+    assert done.code == 130 and done.err.endswith("interrupted.\n") and "Traceback" not in done.err
+    held.let_go()
     assert_resumed(solve().finish(), store)
 
 
 @pytest.mark.slow
-def test_the_scheduler_killed_and_the_same_command(dask, solve, store, skip):
-    [worker] = dask.staff(1)
-    worker.arm("hold", MID_SWEEP, skip)
-    client = solve()
-    worker.sprung()
-    dask.scheduler.kill()
-    assert "lost the connection to the scheduler" in client.finish().error
-    dask.staff(1)
+@both_ways
+def test_all_workers_killed_and_the_same_command(dask, midway, solve, store):
+    client, _ = midway("hold", environment={"TRAP_WAIT": "3"})
+    for worker in dask.workers:
+        worker.kill()
+    assert "no usable worker" in client.finish().error
+    assert not table(store)["converged"]
+    dask.staff(2)
     assert_resumed(solve().finish(), store)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("way", "fault"), [("whole", "SIGKILL"), ("split", "SIGKILL"), ("split", "SIGSTOP")])
+def test_the_scheduler_lost_and_the_same_command(dask, midway, solve, store, fault):
+    client, _ = midway("hold")
+    dask.scheduler.signal(getattr(signal, fault))
+    done = client.finish()
+    dask.scheduler.kill()
+    assert "lost the connection to the scheduler" in done.error and "warning" not in done.err
+    dask.staff(2)
+    assert_resumed(solve().finish(), store)
+
+
+@pytest.mark.slow
+@both_ways
+def test_a_full_disk_blames_no_worker(dask, rig, tmp_path, way):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    script = 'mount -t tmpfs -o size=64m none "$0" && echo mounted && exec sleep 600'
+    holder = rig.start("mount", *private_mounts(), "sh", "-c", script, disk)
+    holder.says("mounted")
+    seen_from_here = Path(f"/proc/{holder.popen.pid}/root{disk}")
+    enter = ("nsenter", "--user", "--mount", "--preserve-credentials", f"--target={holder.popen.pid}")
+    place = Place(HERE.ip, enter)
+    dask.staff(0)
+    dask.arm("fill the disk", MID_CHECKPOINT)
+    with dask.visitor(place=place), dask.visitor(place=place):
+        words = [disk / "store.zarr", "--scheduler", dask.address, *WAYS[way]]
+        done = rig.solve(*words, place=place).finish()
+        assert "No space left on device" in done.error and "warning" not in done.err
+        (seen_from_here / "ballast").unlink()
+        done = rig.solve(*words, place=place).finish()
+    assert_resumed(done, shutil.copytree(seen_from_here / "store.zarr", tmp_path / "copy.zarr"))
+
+
 @pytest.mark.full
-def test_three_checkers_outlive_a_killed_worker(dask, store, store3, tmp_path):
-    victim = dask.staff(2)[1]
-    victim.arm("kill", MID_SWEEP, 40)
-    with Rig(tmp_path) as rig:
-        done = rig.command("solve", "--store", store, "--no-parquet", "--scheduler", dask.address).finish()
+@both_ways
+def test_three_checkers_outlive_a_killed_worker(dask, rig, store, store3, way):
+    dask.staff(3)
+    dask.arm("kill", MIDWAY[way])
+    words = ["--store", store, "--no-parquet", "--checkpoint-seconds", 0, "--scheduler", dask.address]
+    done = rig.command("solve", *words, *WAYS[way]).finish()
     assert done.code == 0 and "its task starts again" in done.err, done.err
     assert table(store)["sha256"] == table(store3)["sha256"]

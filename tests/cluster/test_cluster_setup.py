@@ -1,13 +1,13 @@
 """Reaching a cluster: the ways to connect, the check of each worker, and what travels through the client."""
 
 import pickle
+import re
 import shutil
 import subprocess
 import time
 
 import distributed
 import pytest
-from hypergammon_pipeline.solving.tasks import Release
 
 import hypergammon_pipeline
 from cluster_rig import (
@@ -23,14 +23,16 @@ from cluster_rig import (
     private_mounts,
     table,
     tool,
+    until,
     wiretap,
 )
 from helpers import run
 from hypergammon import HypergammonError
 from hypergammon.storage.files.folder import Folder
 from hypergammon_pipeline import preflight
-from hypergammon_pipeline.cluster import dask_executor
-from hypergammon_pipeline.planning.layout import column_bytes
+from hypergammon_pipeline.cluster.checks import ReadCgroup
+from hypergammon_pipeline.executors import packed
+from hypergammon_pipeline.planning.memory import column_bytes
 
 pytestmark = [pytest.mark.slow, posix_only]
 
@@ -43,6 +45,11 @@ def dask(tmp_path_factory):
         yield cluster
 
 
+def digests(store):
+    tables = run("status", "--store", store, "--json").json["tables"]
+    return {name: each["sha256"] for name, each in tables.items()}
+
+
 def refusal(address, store):
     """The error of a solve that must not begin, which has to come within a minute."""
     began = time.monotonic()
@@ -52,7 +59,9 @@ def refusal(address, store):
     return str(caught.value)
 
 
-def test_an_existing_client_is_used_and_no_table_passes_through_it(dask, store, monkeypatch):
+@pytest.mark.parametrize("split", [None, 3])
+def test_an_existing_client_is_used_and_no_table_passes_through_it(dask, store, monkeypatch, split):
+    dask.staff(split or 1)
     touched = []
     for name in ("read", "write"):
         method = getattr(Folder, name)
@@ -63,20 +72,56 @@ def test_an_existing_client_is_used_and_no_table_passes_through_it(dask, store, 
 
         monkeypatch.setattr(Folder, name, spy)
     with wiretap(dask.port) as (port, heard), distributed.Client(f"tcp://127.0.0.1:{port}") as client:
-        settings = {"checkers": 2, "tolerance": 1e-6, "checkpoint_seconds": 0, "parquet": False}
+        settings = {
+            "checkers": 2,
+            "tolerance": 1e-6,
+            "checkpoint_seconds": 0,
+            "parquet": False,
+            "split": split,
+        }
         solved = hypergammon_pipeline.solve(client=client, store=store, **settings)["tables"]["cubeless"]
         assert client.submit(abs, -1).result(timeout=60) == 1
     monkeypatch.undo()
     assert solved["sha256"] == laptop_sha256()
-    assert 0 < sum(map(len, heard)) / solved["sweeps"] < column_bytes(2) / 20
-    working = [key for key in touched if key.startswith("work/")]
-    assert working
-    assert [key for key in working if not key.endswith(".json") and "/probes/" not in key] == []
+    assert 0 < sum(map(len, heard)) / solved["sweeps"] < column_bytes(2) / (2 if split else 20)
+    assert any(key.startswith("work/") for key in touched)
+    assert [key for key in touched if re.match(r"(work|equity)/(?!scratch/probes/).*\d$", key)] == []
 
 
 def test_something_that_is_not_a_client_is_refused(store):
     with pytest.raises(HypergammonError, match=r"must be a distributed\.Client"):
         hypergammon_pipeline.solve(checkers=1, client="tcp://127.0.0.1:1", store=store, parquet=False)
+
+
+def test_tables_that_do_not_read_each_other_are_solved_side_by_side(dask, rig, store, store2):
+    workers = dask.staff(2)
+    for worker in workers:
+        worker.arm("hold", "checkpoints")
+    words = ["solve", "--checkers", 2, "--tables", "all", "--store", store, "--no-parquet"]
+    client = rig.command(*words, "--scheduler", dask.address, "--checkpoint-seconds", 0)
+    for worker in workers:
+        worker.sprung()
+    for worker in workers:
+        worker.let_go()
+    assert client.finish().code == 0, client.log
+    assert digests(store) == digests(store2)
+
+
+def test_an_adaptive_cluster_that_starts_with_no_worker_grows_finishes_and_shrinks(store, store2):
+    options = {"n_workers": 0, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        cluster.adapt(minimum=0, maximum=2)
+        hypergammon_pipeline.solve(client=client, checkers=2, tables="all", store=store, parquet=False)
+        until(lambda: not cluster.scheduler.workers, "the cluster to shrink")
+    assert digests(store) == digests(store2)
+
+
+def test_an_adaptive_cluster_that_gets_no_worker_meets_the_timeout(store):
+    options = {"n_workers": 0, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        cluster.adapt(minimum=0, maximum=0)
+        with pytest.raises(HypergammonError, match="no usable worker for 2 seconds. Raise --timeout"):
+            hypergammon_pipeline.solve(client=client, checkers=1, store=store, parquet=False, timeout=2)
 
 
 def test_match_equities_on_a_cluster_are_the_laptops(dask, tmp_path):
@@ -102,8 +147,8 @@ def test_a_worker_with_other_code_stops_the_run_before_it_begins(dask, store, pr
 
 
 def test_a_worker_that_changes_after_the_check_runs_no_task(monkeypatch):
-    call = pickle.dumps(dask_executor._Call(Release()))
-    assert pickle.loads(pickle.loads(call)) == (None, None)
+    call = packed(ReadCgroup())
+    assert pickle.loads(pickle.loads(call)) == (ReadCgroup().run(), None)
     monkeypatch.setattr(preflight, "__version__", "0.1")
     _, failure = pickle.loads(pickle.loads(call))
     assert "now has hypergammon 0.1" in str(failure)

@@ -45,6 +45,22 @@ def test_a_task_that_does_not_fit_beside_another_goes_elsewhere(dask, tmp_path):
         assert {run.result(PATIENCE) for run in runs} == {first.popen.pid, second.popen.pid}
 
 
+def test_an_idle_worker_takes_the_tasks_that_wait_behind_a_long_one(dask, tmp_path):
+    dask.staff(2)
+    folders, started = [tmp_path / str(number) for number in range(4)], SimpleQueue()
+    with ThreadPoolExecutor(4) as pool, connect(dask.address, None, PATIENCE) as executor:
+        runs = {}
+        for folder in folders:
+            folder.mkdir()
+            runs[folder] = pool.submit(executor.run, Stay(folder), 1, lambda _, own=folder: started.put(own))
+        long = started.get(timeout=PATIENCE)
+        for _ in folders[1:]:
+            (started.get(timeout=PATIENCE) / "go").touch()
+        (long / "go").touch()
+        busy = runs.pop(long).result(PATIENCE)
+        assert busy not in {run.result(PATIENCE) for run in runs.values()}
+
+
 def test_crews_have_their_workers_to_themselves(dask):
     dask.staff(2)
     with ThreadPoolExecutor() as pool, connect(dask.address, None, PATIENCE) as executor:

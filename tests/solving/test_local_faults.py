@@ -17,6 +17,7 @@ from cluster_rig import (
     posix_only,
     private_mounts,
     table,
+    until,
 )
 from helpers import Done, run
 
@@ -29,13 +30,13 @@ def assert_nothing_left(client, store):
 
 
 def test_a_run_keeps_to_loopback_refuses_a_second_and_leaves_nothing(rig, store):
-    client = rig.solve(store, trap=("hold", MID_CHECKPOINT, 9))
+    client = rig.solve(store, trap=("hold", MID_CHECKPOINT))
     client.sprung()
     process = psutil.Process(client.popen.pid)
     hosts = {end.ip for each in process.net_connections() for end in (each.laddr, each.raddr) if end}
     assert all(ipaddress.ip_address(host).is_loopback for host in hosts), hosts
     assert process.children(recursive=True) == []
-    assert table(store)["sweeps"] == 4
+    until(lambda: table(store)["sweeps"] == 4, "the client to hear of sweep 4")
     assert "another solve is running" in run("solve", *GAME, "--store", store, "--no-parquet").error
     client.let_go()
     assert_solved(client.finish(), store)
@@ -44,15 +45,15 @@ def test_a_run_keeps_to_loopback_refuses_a_second_and_leaves_nothing(rig, store)
 
 
 def test_time_spent_suspended_does_not_count_towards_the_timeout(rig, store, store2):
-    client = rig.solve(store, "--timeout", 20, trap=("freeze", MID_CHECKPOINT, 9))
+    client = rig.solve(store, "--timeout", 10, trap=("freeze", MID_CHECKPOINT))
     client.sprung()
-    time.sleep(22)
+    time.sleep(12)
     client.popen.send_signal(signal.SIGCONT)
     assert_solved(client.finish(), store)
 
 
 def test_ctrl_c_and_the_same_command(rig, store):
-    client = rig.solve(store, trap=("interrupt", MID_CHECKPOINT, 13))
+    client = rig.solve(store, trap=("interrupt", MID_CHECKPOINT))
     done = client.finish()
     assert done.code == 130 and done.err.endswith("interrupted.\n") and "Traceback" not in done.err
     assert_nothing_left(client, store)
@@ -61,9 +62,9 @@ def test_ctrl_c_and_the_same_command(rig, store):
     assert "resuming after sweep" in done.err
 
 
-@pytest.mark.parametrize(("moment", "skip"), [(MID_CHECKPOINT, 13), (MID_FINISH, 1)], ids=["save", "finish"])
-def test_kill_and_the_same_command(rig, store, moment, skip):
-    assert rig.solve(store, trap=("kill", moment, skip)).finish().code == -signal.SIGKILL
+@pytest.mark.parametrize("moment", [MID_CHECKPOINT, MID_FINISH], ids=["save", "finish"])
+def test_kill_and_the_same_command(rig, store, moment):
+    assert rig.solve(store, trap=("kill", moment)).finish().code == -signal.SIGKILL
     assert not table(store)["converged"]
     assert "has not converged" in run("eval", "24,23 v 24,23", "--store", store).error
     client = rig.solve(store)
@@ -85,7 +86,7 @@ def test_a_full_disk_and_the_same_command_once_there_is_room(rig, tmp_path):
     disk.mkdir()
     words = ["solve", *GAME, "--store", disk / "store.zarr", "--no-parquet", "--checkpoint-seconds", 0]
     script = [*private_mounts(), "sh", "-c", FILL_AND_FREE, disk, sys.executable, TRAP_SCRIPT, *words]
-    shell = rig.start("shell", *script, trap=("fill the disk", MID_CHECKPOINT, 22))
+    shell = rig.start("shell", *script, trap=("fill the disk", MID_CHECKPOINT))
     second = shell.finish()
     first = Done(int((shell.folder / "first.code").read_text()), "", (shell.folder / "first.log").read_text())
     assert "No space left on device" in first.error

@@ -11,7 +11,8 @@ from cluster_rig import (
     GAME,
     KEYS,
     MID_CHECKPOINT,
-    MID_SWEEP,
+    MIDWAY,
+    WAYS,
     Dask,
     Rig,
     Seaweed,
@@ -21,6 +22,7 @@ from cluster_rig import (
     posix_only,
     s3_environment,
     table,
+    until,
     wiretap,
 )
 from helpers import run
@@ -83,7 +85,7 @@ def test_a_cluster_solves_and_exports_on_s3_and_the_keys_go_nowhere(seaweed, das
 
     # The scheduler is sent every task's name and body, so the wire shows all that Dask could record.
     wire = b"".join(heard)
-    assert b"SweepBand-" in wire and store.encode() in wire
+    assert b"SolveTable-" in wire and store.encode() in wire
     logs = [process.log.encode() for process in (dask.scheduler, *dask.workers)]
     for place in (wire, done.err.encode(), *logs, *stored.values()):
         assert not any(secret.encode() in place for secret in KEYS.values())
@@ -153,12 +155,13 @@ def test_what_the_server_refuses(seaweed, monkeypatch, store, settings, message)
 
 def test_a_live_holder_keeps_the_lease_and_a_frozen_one_loses_it(seaweed, solve):
     store = "s3://tables/leased"
-    first = solve(store, trap=("hold", MID_CHECKPOINT, 13))
+    first = solve(store, trap=("hold", MID_CHECKPOINT))
     first.sprung()
+    until(lambda: table(store)["sweeps"] == 4, "the client to hear of sweep 4")
     assert "another solve is running" in run("solve", *GAME, "--store", store, "--no-parquet").error
 
     first.signal(signal.SIGSTOP)
-    second = solve(store, trap=("hold", MID_CHECKPOINT, 13))
+    second = solve(store, trap=("hold", MID_CHECKPOINT))
     second.sprung()
     first.let_go()
     first.signal(signal.SIGCONT)
@@ -166,28 +169,43 @@ def test_a_live_holder_keeps_the_lease_and_a_frozen_one_loses_it(seaweed, solve)
     second.let_go()
     done = second.finish()
     assert_solved(done, store)
-    assert "is leased" in done.err and "resuming after sweep 4" in done.err
+    assert "is leased" in done.err and "resuming after sweep 3" in done.err
     assert [key for key in objects(seaweed, "leased") if "/work/scratch/" in key or "/." in key] == []
 
 
-def test_a_restart_of_the_server_is_waited_out_and_a_longer_absence_is_resumed(seaweed, dask, solve):
-    waits, gives_up = "s3://tables/waits", "s3://tables/gives-up"
-    worker = dask.staff(2)[0]
-    worker.arm("hold", MID_SWEEP, 14)
-    patient = solve(waits, "--scheduler", dask.address)
-    hasty = solve(gives_up, trap=("hold", MID_CHECKPOINT, 13), environment={"TRAP_PATIENCE": "1"})
-    hasty.sprung()
-    worker.sprung()
-    assert 0 < table(waits)["sweeps"] < 10
+@pytest.mark.parametrize("way", WAYS)
+def test_a_restart_of_the_server_is_waited_out(seaweed, dask, solve, way):
+    store = f"s3://tables/waits-{way}"
+    dask.staff(2)
+    dask.arm("hold", MIDWAY[way])
+    client = solve(store, "--scheduler", dask.address, *WAYS[way])
+    worker = dask.caught(client)
     seaweed.server.kill()
     worker.let_go()
-    hasty.let_go()
-    assert "no answer from http://127.0.0.1" in hasty.finish().error
-    assert patient.running
-
     seaweed.start()
-    again = solve(gives_up)
-    assert_solved(patient.finish(), waits)
-    done = again.finish()
-    assert_solved(done, gives_up)
-    assert "is leased" in done.err and "resuming after sweep 4" in done.err
+    done = client.finish()
+    assert_solved(done, store)
+    assert "warning" not in done.err
+
+
+def test_a_longer_absence_of_the_server_stops_the_run_and_blames_no_worker(seaweed, dask, solve):
+    hasty = {"TRAP_PATIENCE": "1"}
+    dask.staff(0)
+    dask.workers += [dask.start_worker(environment=hasty) for _ in range(2)]
+    dask.staff(2)
+    stores = {way: f"s3://tables/gives-up-{way}" for way in WAYS}
+    for way, store in stores.items():
+        dask.arm("hold", MIDWAY[way])
+        client = solve(store, "--scheduler", dask.address, *WAYS[way], environment=hasty)
+        worker = dask.caught(client)
+        until(lambda store=store: table(store)["sweeps"] >= 2, "the first checkpoint")
+        seaweed.server.kill()
+        worker.let_go()
+        done = client.finish()
+        assert "no answer from http://127.0.0.1" in done.error and "warning" not in done.err
+        seaweed.start()
+    dask.staff(0)
+    for store, client in {store: solve(store) for store in stores.values()}.items():
+        done = client.finish()
+        assert_solved(done, store)
+        assert "resuming after sweep" in done.err

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import socket
@@ -29,8 +30,15 @@ PATIENCE = 240
 """The longest that a test waits for anything."""
 
 GAME = ["--checkers", "2", "--tolerance", "1e-6"]
-"""Two waves, nine chunks, an extrapolation, and the change from float32 to float64."""
-MID_SWEEP, MID_CHECKPOINT = r"work/scratch/\w+-\d+/1$", r"work/checkpoints/.*/c/\d/1$"
+"""Seven sweeps and nine chunks."""
+WAYS = {"whole": [], "split": ["--split", 2]}
+
+# The keys of writes at which a trap can strike.
+MID_CHECKPOINT = r"work/checkpoints/cubeless-4-.*/c/\d/1$"
+"""That of sweep 4."""
+MID_PASS, MID_EXCHANGE = (rf"work/scratch/\w+-\d\d+/{name}-\d-\d$" for name in (r"\d+", "equity"))
+"""Messages of a split table, once it has had a checkpoint."""
+MIDWAY = {"whole": MID_CHECKPOINT, "split": MID_PASS}
 MID_FINISH = r"^equity/c/\d/1$"
 KEYS = {"AWS_ACCESS_KEY_ID": "DUMMYKEYID4TESTS", "AWS_SECRET_ACCESS_KEY": "dummy-secret-for-tests"}
 
@@ -132,6 +140,11 @@ class Process:
         until(lambda: condition() or not self.running, what)
         assert condition(), f"it ended before {what}:\n{self.log}"
 
+    @property
+    def address(self):
+        """Of a Dask worker."""
+        return re.search(r"Start worker at: +(\S+)", self.log)[1]
+
     def says(self, text):
         self.wait_for(lambda: text in self.log, f"saying {text!r}")
 
@@ -152,11 +165,14 @@ class Process:
             self.popen.wait(PATIENCE)
 
     def arm(self, action, key, skip=0):
-        self._trap.with_suffix(".passed").unlink(missing_ok=True)
         arm(self.folder, action, key, skip)
 
+    @property
+    def has_sprung(self):
+        return self._trap.with_suffix(".sprung").exists()
+
     def sprung(self):
-        self.wait_for(self._trap.with_suffix(".sprung").exists, "springing its trap")
+        self.wait_for(lambda: self.has_sprung, "springing its trap")
 
     def let_go(self):
         self._trap.unlink(missing_ok=True)
@@ -213,11 +229,21 @@ class Dask:
         [self.port] = free_ports(1)
         self.address = f"{protocol}://{place.ip}:{self.port}"
         self.place, self.scheduler, self.workers = place, None, []
+        self._traps = Path(tempfile.mkdtemp(dir=rig.folder))
+
+    def arm(self, action, key):
+        """Set a trap for any worker, since Dask chooses which one gets a table."""
+        arm(self._traps, action, key)
+
+    def caught(self, client):
+        """The worker that springs it while `client` runs."""
+        client.wait_for(lambda: any(each.has_sprung for each in self.workers), "a worker sprang the trap")
+        return next(each for each in self.workers if each.has_sprung)
 
     def start_worker(self, *flags, environment=None, place=HERE, preload=TRAP_SCRIPT):
         words = [*place.prefix, *DASK, "worker", self.address, "--host", place.ip, *NO_DASHBOARD]
         words += ["--nthreads", 1, "--no-nanny", *flags]
-        settings = self.environment | (environment or {})
+        settings = {"SHARED_TRAP": str(self._traps / "trap.json")} | self.environment | (environment or {})
         return self.rig.start("worker", *words, "--preload", preload, environment=settings)
 
     @contextmanager
@@ -232,6 +258,7 @@ class Dask:
 
     def staff(self, count):
         """Have a scheduler and `count` workers with no trap set, starting only those that are missing."""
+        (self._traps / "trap.json").unlink(missing_ok=True)
         if not (self.scheduler and self.scheduler.running):
             for worker in self.workers:
                 worker.close()
@@ -246,6 +273,7 @@ class Dask:
         for worker in self.workers:
             worker.signal(signal.SIGCONT)
             worker.let_go()
+            (worker.folder / "trap.passed").unlink(missing_ok=True)
             worker.says("Registered to")
         return self.workers
 

@@ -3,7 +3,8 @@
 Workers load this with `--preload`. Run as a script, it is the `hypergammon` command with the trap in it.
 The trap is the JSON file that $TRAP names: {"key": REGEX, "skip": N, "action": NAME}. It lets N matching
 writes pass, renames itself to `.sprung` and acts. Once that write is done, `.passed` appears.
-$TRAP_PATIENCE shortens the seconds for which S3 is retried.
+$SHARED_TRAP names one more, which strikes whichever worker comes to it first.
+$TRAP_PATIENCE shortens the seconds for which S3 is retried, and $TRAP_WAIT those spent waiting for a worker.
 """
 
 import inspect
@@ -12,6 +13,7 @@ import os
 import re
 import signal
 import sys
+import threading
 import time
 from collections import Counter
 from contextlib import suppress
@@ -19,20 +21,40 @@ from datetime import timedelta
 from functools import wraps
 from pathlib import Path
 
+import distributed
+
+from hypergammon.errors import StoreError
 from hypergammon.storage.files import bucket
 from hypergammon.storage.files.bucket import Bucket
 from hypergammon.storage.files.folder import Folder
+from hypergammon_pipeline.cluster import roster
 
 TRAP = Path(os.environ["TRAP"])
 SPRUNG, PASSED = TRAP.with_suffix(".sprung"), TRAP.with_suffix(".passed")
+TRAPS = [TRAP, *map(Path, filter(None, [os.environ.get("SHARED_TRAP")]))]
 LONGEST_HOLD = 600
-seen = Counter()
+seen, seeing = Counter(), threading.Lock()
 
 
 def hold(files):
     deadline = time.monotonic() + LONGEST_HOLD
     while SPRUNG.exists() and time.monotonic() < deadline:
         time.sleep(0.02)
+
+
+def pause(files):
+    """Hold, while Dask takes the worker to be short of memory."""
+    [worker] = distributed.Worker._instances
+    manager = worker.memory_manager
+    usual, manager.memory_pause_fraction = manager.memory_pause_fraction, 1e-9
+    hold(files)
+    manager.memory_pause_fraction = usual
+
+
+def refuse_if_cut_off():
+    with suppress(FileNotFoundError):
+        if json.loads(SPRUNG.read_text())["action"] == "cut off":
+            raise StoreError("cannot write to the store: No route to host.")
 
 
 def fill_disk(files):
@@ -46,20 +68,23 @@ ACTIONS = {
     "freeze": lambda files: os.kill(os.getpid(), signal.SIGSTOP),
     "interrupt": lambda files: os.kill(os.getpid(), signal.SIGINT),
     "hold": hold,
+    "pause": pause,
+    "cut off": lambda files: None,  # Every write fails until the process is let go.
     "fill the disk": fill_disk,
 }
 
 
 def due(key):
-    with suppress(FileNotFoundError):
-        text = TRAP.read_text()
-        trap = json.loads(text)
-        if re.search(trap["key"], key):
-            seen[text] += 1
-            if seen[text] > trap["skip"]:
-                TRAP.replace(SPRUNG)
-                del seen[text]
-                return ACTIONS[trap["action"]]
+    for path in TRAPS:
+        with seeing, suppress(FileNotFoundError):
+            text = path.read_text()
+            trap = json.loads(text)
+            if re.search(trap["key"], key):
+                seen[text] += 1
+                if seen[text] > trap["skip"]:
+                    del seen[text]
+                    path.replace(SPRUNG)
+                    return ACTIONS[trap["action"]]
     return None
 
 
@@ -70,6 +95,7 @@ def trapped(write):
     def trapped_write(files, key, *parts, **options):
         if action := due(key):
             action(files)
+        refuse_if_cut_off()
         write(files, key, *parts, **options)
         if action:
             PASSED.touch()
@@ -80,6 +106,8 @@ def trapped(write):
 Folder.write, Bucket.write = trapped(Folder.write), trapped(Bucket.write)
 if seconds := os.environ.get("TRAP_PATIENCE"):
     bucket.PATIENCE = bucket.FIRST_PATIENCE = timedelta(seconds=float(seconds))
+if seconds := os.environ.get("TRAP_WAIT"):
+    roster.WORKER_WAIT_SECONDS = float(seconds)
 
 if __name__ == "__main__":
     from hypergammon_pipeline.cli import main
