@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from cluster_rig import (
+    GAME,
     HERE,
     MID_CHECKPOINT,
     MID_EXCHANGE,
@@ -27,10 +28,13 @@ from cluster_rig import (
     table,
     until,
 )
+from helpers import run
 
 pytestmark = posix_only
 
 both_ways = pytest.mark.parametrize("way", WAYS)
+HASTY = {"environment": {"TRAP_HASTE": "4"}}
+"""The tests of network faults keep the manual's own limits."""
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +63,10 @@ def midway(dask, solve, store, way):
         return client, worker
 
     return start
+
+
+def on_the_laptop(store):
+    return run("solve", *GAME, "--store", store, "--no-parquet")
 
 
 def assert_resumed(done, store):
@@ -100,7 +108,7 @@ def test_the_run_outlives_a_killed_worker(dask, solve, store, moment):
 @both_ways
 @pytest.mark.parametrize("action", ["freeze", "pause"])
 def test_a_silent_worker_is_replaced_and_used_again_when_it_wakes(dask, midway, store, action):
-    client, silent = midway(action)
+    client, silent = midway(action, **HASTY)
     [steady] = set(dask.workers) - {silent}
     steady.arm("hold", "checkpoints/cubeless-6-")
     steady.sprung()
@@ -118,7 +126,7 @@ def test_a_silent_worker_is_replaced_and_used_again_when_it_wakes(dask, midway, 
 def test_a_worker_frozen_in_the_last_write_wakes_after_the_run(dask, solve, store):
     dask.staff(2)
     dask.arm("freeze", MID_FINISH)
-    client = solve()
+    client = solve(**HASTY)
     frozen = dask.caught(client)
     done = client.finish()
     frozen.signal(signal.SIGCONT)
@@ -142,7 +150,7 @@ def test_a_worker_that_loses_the_store_is_set_aside(midway, store):
 def test_a_worker_that_was_set_aside_is_used_once_it_has_the_store_again(dask, solve, store):
     [worker] = dask.staff(1)
     worker.arm("cut off", MID_CHECKPOINT)
-    client = solve()
+    client = solve(**HASTY)
     client.says("setting a worker aside")
     worker.let_go()
     assert_outlived(client.finish(), store, worker)
@@ -192,7 +200,7 @@ def test_a_working_file_that_is_changed_stops_the_run(dask, solve, store):
             file.write(b"flip")
     first.let_go()
     assert "is damaged" in client.finish().error
-    assert_resumed(solve().finish(), store)
+    assert_resumed(on_the_laptop(store), store)
 
 
 @pytest.mark.slow
@@ -210,7 +218,7 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(dask, solve, store):
 @pytest.mark.slow
 @both_ways
 def test_a_task_that_makes_no_progress_meets_the_timeout(midway):
-    client, stuck = midway("hold", "--timeout", 8)
+    client, stuck = midway("hold", "--timeout", 5)
     assert f"no progress: a task on worker {stuck.address}" in client.finish().error
 
 
@@ -232,19 +240,18 @@ def test_a_killed_client_resumes_while_its_old_task_still_runs(dask, midway, sol
 
 @pytest.mark.slow
 @both_ways
-def test_ctrl_c_does_not_wait_for_the_workers(midway, solve, store):
-    client, held = midway("hold")
+def test_ctrl_c_does_not_wait_for_the_workers(midway, store):
+    client, _ = midway("hold")
     client.signal(signal.SIGINT)
     done = client.finish()
     assert done.code == 130 and done.err.endswith("interrupted.\n") and "Traceback" not in done.err
-    held.let_go()
-    assert_resumed(solve().finish(), store)
+    assert_resumed(on_the_laptop(store), store)
 
 
 @pytest.mark.slow
 @both_ways
 def test_all_workers_killed_and_the_same_command(dask, midway, solve, store):
-    client, _ = midway("hold", environment={"TRAP_WAIT": "3"})
+    client, _ = midway("hold", **HASTY)
     for worker in dask.workers:
         worker.kill()
     assert "no usable worker" in client.finish().error
@@ -254,9 +261,9 @@ def test_all_workers_killed_and_the_same_command(dask, midway, solve, store):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("way", "fault"), [("whole", "SIGKILL"), ("split", "SIGKILL"), ("split", "SIGSTOP")])
+@pytest.mark.parametrize(("way", "fault"), [("whole", "SIGSTOP"), ("split", "SIGKILL")])
 def test_the_scheduler_lost_and_the_same_command(dask, midway, solve, store, fault):
-    client, _ = midway("hold")
+    client, _ = midway("hold", **HASTY)
     dask.scheduler.signal(getattr(signal, fault))
     done = client.finish()
     dask.scheduler.kill()

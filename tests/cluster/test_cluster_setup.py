@@ -120,7 +120,7 @@ def test_an_adaptive_cluster_that_gets_no_worker_meets_the_timeout(store):
     options = {"n_workers": 0, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         cluster.adapt(minimum=0, maximum=0)
-        with pytest.raises(HypergammonError, match="no usable worker for 2 seconds. Raise --timeout"):
+        with pytest.raises(HypergammonError, match=r"no usable worker for 2 seconds\. Raise --timeout"):
             hypergammon_pipeline.solve(client=client, checkers=1, store=store, parquet=False, timeout=2)
 
 

@@ -4,7 +4,7 @@ Workers load this with `--preload`. Run as a script, it is the `hypergammon` com
 The trap is the JSON file that $TRAP names: {"key": REGEX, "skip": N, "action": NAME}. It lets N matching
 writes pass, renames itself to `.sprung` and acts. Once that write is done, `.passed` appears.
 $SHARED_TRAP names one more, which strikes whichever worker comes to it first.
-$TRAP_PATIENCE shortens the seconds for which S3 is retried, and $TRAP_WAIT those spent waiting for a worker.
+$TRAP_PATIENCE shortens the seconds for which S3 is retried, and $TRAP_HASTE the watchdog's limits.
 """
 
 import inspect
@@ -106,8 +106,10 @@ def trapped(write):
 Folder.write, Bucket.write = trapped(Folder.write), trapped(Bucket.write)
 if seconds := os.environ.get("TRAP_PATIENCE"):
     bucket.PATIENCE = bucket.FIRST_PATIENCE = timedelta(seconds=float(seconds))
-if seconds := os.environ.get("TRAP_WAIT"):
-    roster.WORKER_WAIT_SECONDS = float(seconds)
+if seconds := os.environ.get("TRAP_HASTE"):
+    for limit in ("WORKER_WAIT", "SCHEDULER", "SILENCE"):
+        setattr(roster, f"{limit}_SECONDS", float(seconds))
+    roster.RECHECK_SECONDS = 0.5
 
 if __name__ == "__main__":
     from hypergammon_pipeline.cli import main

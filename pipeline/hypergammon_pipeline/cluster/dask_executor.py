@@ -49,21 +49,22 @@ def _count_loss(losses: int, worker: str | None) -> int:
     return losses + 1
 
 
-def _raise_failure(roster: Roster, report: Letter) -> NoReturn:
+def _raise_failure(roster: Roster, letter: Letter) -> NoReturn:
     """Raise a task's failure, or `WorkerLost` if it only shows that its worker cannot reach the store."""
-    if isinstance(report.body, StoreError) and roster.is_cut_off(report.worker):
-        raise WorkerLost(report.worker)
-    place = "" if roster.local else f" on worker {report.worker}"
+    if isinstance(letter.body, StoreError) and roster.is_cut_off(letter.worker):
+        raise WorkerLost(letter.worker)
+    place = "" if roster.local else f" on worker {letter.worker}"
     raise (
-        HypergammonError(f"a task failed{place}: {report.body}.")
-        if isinstance(report.body, str)
-        else report.body
+        HypergammonError(f"a task failed{place}: {letter.body}.")
+        if isinstance(letter.body, str)
+        else letter.body
     )
 
 
 def _watch(roster: Roster, submission: Submission) -> None:
     """Raise if waiting for a task is no use."""
     if submission.is_lost():
+        roster.require_scheduler()
         raise WorkerLost(submission.worker)
     # A task that has yet to start may be queued behind others, so any progress will do.
     since = submission.progress_at if submission.worker else max(submission.progress_at, roster.progress_at)
@@ -110,18 +111,18 @@ class _Crew:
         while len(answers) < self.size:
             self._roster.require_running()
             try:
-                member, report = self._inbox.get(timeout=_TICK_SECONDS)
+                member, letter = self._inbox.get(timeout=_TICK_SECONDS)
             except Empty:
                 self._watch([member for member in self.members if member not in answers])
                 continue
-            if report.kind == "failure":
-                _raise_failure(self._roster, report)
-            elif report.kind in ("answer", "result"):
-                answers[member] = report.body
-            elif report.kind == "started":
+            if letter.kind == "failure":
+                _raise_failure(self._roster, letter)
+            elif letter.kind in ("answer", "result"):
+                answers[member] = letter.body
+            elif letter.kind == "started":
                 if member.worker:  # A new worker at the old one's address, with no share.
-                    raise WorkerLost(report.worker)
-                member.worker = report.worker
+                    raise WorkerLost(letter.worker)
+                member.worker = letter.worker
         self.busy = False
         return [answers[member] for member in self.members]
 
@@ -171,22 +172,22 @@ class DaskExecutor:
                 while submission.worker or not inbox.empty() or submission.rooms == self._rooms(memory):
                     roster.require_running()
                     try:
-                        _, report = inbox.get(timeout=_TICK_SECONDS)
+                        _, letter = inbox.get(timeout=_TICK_SECONDS)
                     except Empty:
                         _watch(roster, submission)
                         continue
-                    if report.kind == "started":
+                    if letter.kind == "started":
                         if submission.worker:  # Dask has run it again.
                             losses = _count_loss(losses, submission.worker)
-                        submission.worker = report.worker
-                    elif report.worker != submission.worker:
+                        submission.worker = letter.worker
+                    elif letter.worker != submission.worker:
                         continue  # The last words of the worker before.
-                    elif report.kind == "told":
-                        hear(report.body)
-                    elif report.kind == "failure":
-                        _raise_failure(roster, report)
+                    elif letter.kind == "told":
+                        hear(letter.body)
+                    elif letter.kind == "failure":
+                        _raise_failure(roster, letter)
                     else:
-                        result: Result = report.body
+                        result: Result = letter.body
                         return result
             except WorkerLost:
                 losses = _count_loss(losses, submission.worker)

@@ -25,7 +25,7 @@ Kind = Literal["started", "idle", "progress", "told", "answer", "result", "failu
 
 
 class Letter(NamedTuple):
-    """From a task to its client."""
+    """One report from a task to its client."""
 
     worker: str
     kind: Kind

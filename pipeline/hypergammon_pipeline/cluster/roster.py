@@ -146,6 +146,11 @@ class Roster:
         self.wait_until(lambda: not (worker.checking and self.trusts(address)))
         return not self.trusts(address)
 
+    def require_scheduler(self) -> None:
+        """Ask it now, so that no worker is blamed for its silence."""
+        self.require_running()
+        self._list_workers()
+
     def _watch(self) -> None:
         while not self._fault:
             began = time.monotonic()

@@ -50,11 +50,11 @@ class Submission:
 
     async def _listen(self, inbox: Inbox) -> None:
         """On the client's event loop, so the task knows that its client lives even if the caller is busy."""
-        while (report := await self._reports.get()) is not None:
-            if report.kind != "idle":
+        while (letter := await self._reports.get()) is not None:
+            if letter.kind != "idle":
                 self.progress_at = self._roster.progress_at = self._roster.now
-            if report.kind not in ("idle", "progress"):
-                inbox.put((self, report))
+            if letter.kind not in ("idle", "progress"):
+                inbox.put((self, letter))
 
     def order(self, message: Any) -> None:
         self.progress_at = self._roster.now
