@@ -21,7 +21,6 @@ from cluster_rig import (
     laptop_sha256,
     posix_only,
     private_mounts,
-    table,
     tool,
     until,
     wiretap,
@@ -85,7 +84,9 @@ def test_an_existing_client_is_used_and_no_table_passes_through_it(dask, store, 
     assert solved["sha256"] == laptop_sha256()
     assert 0 < sum(map(len, heard)) / solved["sweeps"] < column_bytes(2) / (2 if split else 20)
     assert any(key.startswith("work/") for key in touched)
-    assert [key for key in touched if re.match(r"(work|equity)/(?!scratch/probes/).*\d$", key)] == []
+    chunks = [key for key in touched if re.match(r"(work|equity)/(?!scratch/probes/).*\d$", key)]
+    # It reads a split table once it is finished, for the digest.
+    assert sorted(chunks) == [f"equity/c/{row}/{column}" for row in "012" for column in "012" if split]
 
 
 def test_something_that_is_not_a_client_is_refused(store):
@@ -143,7 +144,7 @@ def test_match_equities_on_a_cluster_are_the_laptops(dask, tmp_path):
 def test_a_worker_with_other_code_stops_the_run_before_it_begins(dask, store, preload, message):
     with dask.visitor(preload=preload):
         assert message in refusal(dask.address, store)
-    assert table(store)["sweeps"] == 0
+    assert digests(store) == {}
 
 
 def test_a_worker_that_changes_after_the_check_runs_no_task(monkeypatch):
@@ -164,7 +165,7 @@ def test_a_worker_that_has_its_own_folder_at_the_stores_path(dask, store):
     hide = [*private_mounts(), "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', store]
     with dask.visitor(place=Place(HERE.ip, hide)):
         assert "cannot use the store" in refusal(dask.address, store)
-    assert table(store)["sweeps"] == 0
+    assert digests(store) == {}
 
 
 def test_no_scheduler_or_no_workers(rig, tmp_path):

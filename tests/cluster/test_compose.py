@@ -11,6 +11,7 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
 from packaging.requirements import Requirement
@@ -127,6 +128,10 @@ def test_jupyter_makes_a_token_and_asks_for_it(services, tmp_path):
         # The tests may run as root, and nothing here should look for extensions or updates on the internet.
         jupyter = machine.start("jupyter", "--allow-root", "--LabApp.extension_manager=readonly")
         jupyter.says("Use Control-C")
+        server = psutil.Process(jupyter.popen.pid)
+        jupyter.wait_for(
+            lambda: any(each.status == "LISTEN" for each in server.net_connections()), "listening"
+        )
         token = re.search(r"token=(\w{32,})", jupyter.log)[1]
         url = machine.moved("http://127.0.0.1:8888/api/contents")
         with urllib.request.urlopen(f"{url}?token={token}", timeout=PATIENCE) as answer:

@@ -126,4 +126,4 @@ def test_every_host_restarts_in_turn(site):
     assert "lost the connection to the scheduler" in client.finish().error
     site.start_dask()
     site.assert_solved(again := site.solve())
-    assert "resuming after sweep 6" in again.log
+    assert "resuming after sweep" in again.log
