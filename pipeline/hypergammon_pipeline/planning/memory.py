@@ -51,6 +51,12 @@ def batch_size(checkers: int) -> int:
     return max(8, 100_000 // index.side_count(checkers))
 
 
+def group_size(checkers: int) -> int:
+    """How many batches write their plays at once, if those are streamed."""
+    sides = min(96, 40_000_000 // (index.side_count(checkers) * record_words(checkers)))
+    return max(1, sides // batch_size(checkers))
+
+
 def slot_length(method: Method) -> int:
     """The float64 values in one side's partial row, or in its leaves if the table follows another's plays."""
     n = index.side_count(method.checkers)
@@ -109,7 +115,7 @@ def thread_bytes(method: Method, ownership: Ownership, streamed: frozenset[Part]
     checkers, table = method.checkers, method.table
     n, batch = index.side_count(checkers), batch_size(checkers)
     record = 2 * record_words(checkers) * (Part.PLAYS in streamed)
-    sweep = n * batch * (8 * 4 + record)
+    sweep = n * batch * (8 * 4 + 2 * record * group_size(checkers))
     if table.follows:
         tie = tie_type(checkers).itemsize
         sweep += n * (batch * (16 * len(table.columns) + 8 * ROLLS + 2 * ROLLS * tie) + MOST_PLAYS * tie)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -97,40 +97,74 @@ class FileSlab(_File):
                 self._sums[pieces] = self._summed(values)
 
 
-class HalfCachedSlab(_File):
-    """A list of plays that is too large for the system's cache, where it would only push out itself.
+class Runs(NamedTuple):
+    """The runs that a slab is made of, end to end."""
 
-    Each side has a long run for one stage, and then short ones for many. The long runs, which a disk reads
-    quickly, go past the cache, and that leaves room there for the short ones. `sides` has, for each side,
-    where it begins and where its short runs do. It moves whole blocks, so each side must begin one.
+    lengths: Offsets
+    group: Offsets
+    """Runs that are written together."""
+    stage: Offsets
+    """Within a group, runs that are read together."""
+
+
+class GroupedSlab(_File):
+    """A list of plays. Sweeps write it side by side, and passes read it stage by stage.
+
+    So that both make long requests, the file has it group by group, and each group stage by stage. A loan to
+    read is of single runs, and one to update is of all the runs of one group.
     """
 
-    def __init__(self, path: Path, dtype: DTypeLike, size: int, sides: Offsets) -> None:
-        super().__init__(path, dtype, size + BLOCK_BYTES)
-        self._begins, self._short_from = (sides * self._dtype.itemsize // BLOCK_BYTES * BLOCK_BYTES).T.copy()
-        self._past_cache = 0
-        # Only Linux has this flag, and not every file system takes it.
-        with suppress(StoreError), self._opened("rb", flag := getattr(os, "O_DIRECT", 0)):
-            self._past_cache = flag
+    def __init__(self, path: Path, dtype: DTypeLike, runs: Runs, cached: bool) -> None:
+        size = np.dtype(dtype).itemsize
+        self._lengths, self._starts = runs.lengths, np.cumsum(runs.lengths) - runs.lengths
+        self._places, end = np.empty_like(self._starts), 0
+        order = np.lexsort((runs.stage, runs.group))
+        for group in np.split(order, np.flatnonzero(np.diff(runs.group[order])) + 1):
+            lengths = size * runs.lengths[group]
+            self._places[group] = end + np.cumsum(lengths) - lengths
+            end += _whole_blocks(lengths.sum())
+        super().__init__(path, dtype, end // size)
+        # Going round a file that does not fit in the system's cache would only push out the other files.
+        # Only Linux has the flag to pass it by, and not every file system takes it.
+        self._flags = 0
+        with suppress(StoreError), self._opened("rb", flag := 0 if cached else getattr(os, "O_DIRECT", 0)):
+            self._flags = flag
+
+    def _fetch(self, runs: Offsets) -> tuple[NDArray[Any], Offsets, list[list[int]]]:
+        """The blocks that hold these runs, where each run is in them, and the spans that they came from."""
+        size, places = self._dtype.itemsize, self._places[runs]
+        at, spans = np.empty_like(places), list[list[int]]()
+        for run in np.argsort(places).tolist():
+            place, used = int(places[run]), spans[-1][2] if spans else 0
+            if not spans or place > spans[-1][0] + used - spans[-1][1]:
+                spans.append([place - place % BLOCK_BYTES, used, used])
+            at[run] = spans[-1][1] + place - spans[-1][0]
+            spans[-1][2] = max(used, _whole_blocks(at[run] + size * self._lengths[runs[run]]))
+        used = spans[-1][2] if spans else 0
+        room = np.empty(used + BLOCK_BYTES, np.uint8)
+        room = room[-room.ctypes.data % BLOCK_BYTES :][:used]
+        self._move(spans, room.data, False, self._flags)
+        return room.view(self._dtype), at // size, spans
 
     @contextmanager
     def lend(self, starts: Offsets, lengths: Offsets | int, use: Use = "read") -> Iterator[Loan]:
-        size = self._dtype.itemsize
-        places, skipped = starts * size // BLOCK_BYTES * BLOCK_BYTES, starts * size % BLOCK_BYTES
-        blocks = -(-(skipped + lengths * size) // BLOCK_BYTES) * (np.asarray(lengths) > 0)
-        edges = np.concatenate([[0], np.cumsum(blocks * BLOCK_BYTES)])
-        room = np.empty(edges[-1] + BLOCK_BYTES, np.uint8)
-        room = room[-room.ctypes.data % BLOCK_BYTES :][: edges[-1]]
-        sides = np.searchsorted(self._begins, places, "right") - 1
-        long = np.clip(self._short_from[sides] - places, 0, np.diff(edges))
-        long_spans = np.stack([places, edges[:-1], edges[:-1] + long], 1)[long > 0].tolist()
-        short_spans = np.stack([places + long, edges[:-1] + long, edges[1:]], 1).tolist()
+        firsts, ends = (np.searchsorted(self._starts, each) for each in (starts, starts + lengths))
+        runs = np.concatenate([np.empty(0, np.int64), *map(np.arange, firsts, ends)])
+        blocks, at, spans = self._fetch(runs)
+        if use == "read":
+            found = np.zeros_like(starts)
+            found[ends > firsts] = at
+            yield blocks, found
+            return
+        pieces = [
+            blocks[start : start + length] for start, length in zip(at, self._lengths[runs], strict=True)
+        ]
+        values = np.concatenate([blocks[:0], *pieces])
+        yield values, np.cumsum(lengths) - lengths
+        for piece, new in zip(pieces, np.split(values, np.cumsum(self._lengths[runs])[:-1]), strict=False):
+            piece[:] = new
+        self._move(spans, blocks.view(np.uint8).data, True, self._flags)
 
-        def move(writes: bool) -> None:
-            self._move(long_spans, room.data, writes, self._past_cache)
-            self._move(short_spans, room.data, writes)
 
-        move(writes=False)
-        yield room.view(self._dtype), (edges[:-1] + skipped) // size
-        if use != "read":
-            move(writes=True)
+def _whole_blocks(size: int) -> int:
+    return int(-(-size // BLOCK_BYTES) * BLOCK_BYTES)

@@ -10,8 +10,10 @@ from hypergammon.kernels.play_list import record_words
 from hypergammon.model import index
 from hypergammon.model.stages import pass_order
 from hypergammon_pipeline.planning.memory import Part
-from hypergammon_pipeline.shares.file_slabs import BLOCK_BYTES
+from hypergammon_pipeline.shares.batches import batches, groups
+from hypergammon_pipeline.shares.file_slabs import Runs
 from hypergammon_pipeline.shares.share import Share
+from hypergammon_pipeline.shares.slabs import Offsets
 from hypergammon_pipeline.shares.values import run_starts
 
 _MOVER_OFF, _OPPONENT_OFF = 1 << 30, 1 << 31
@@ -25,6 +27,15 @@ def _points(checkers: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     movers[0] |= _MOVER_OFF
     taken[0] |= _OPPONENT_OFF
     return movers, taken
+
+
+def _runs(counts: Offsets, own_class: Offsets, group: Offsets) -> Runs:
+    """What stages read of a side's records: those up to its own class at once, and then class by class."""
+    classes, lengths = np.arange(counts.shape[1] - 1), np.diff(counts)
+    lengths[classes <= own_class[:, None]] = 0
+    lengths[:, 0] = counts[np.arange(len(counts)), own_class + 1]
+    sides, stages = np.nonzero(lengths)
+    return Runs(lengths[sides, stages], group[sides], stages)
 
 
 class Listing:
@@ -41,15 +52,19 @@ class Listing:
         counts = np.empty((len(sides), len(order.edges)), np.int64)
         count_records(self.movers, order.edges, self.taken[self.places], counts)
         counts *= record_words(share.checkers)
-        # In a file each side begins a block, so that threads never write the same one.
-        block = BLOCK_BYTES // 2 if Part.PLAYS in share.layout.streamed else 1
-        room = -(-counts[:, -1] // block) * block
+        totals = counts[:, -1]
         self.records_at = np.zeros((n, len(order.edges)), np.int64)
         """[side, class]: the word at which the records of that class of movers begin."""
-        self.records_at[sides] = counts + (np.cumsum(room) - room)[:, None]
+        self.records_at[sides] = counts + (np.cumsum(totals) - totals)[:, None]
 
-        words, own_class = int(room.sum()), np.searchsorted(order.edges, self.places, "right")
-        runs = np.stack([self.records_at[sides, 0], self.records_at[sides, own_class]], 1)
+        self.group = np.zeros(n, np.int64)
+        """[side]: which sides its plays are streamed with."""
+        for number, group in enumerate(
+            each for band in batches(share) for each in groups(share.checkers, band)
+        ):
+            self.group[group] = number
+        own_class = np.searchsorted(order.edges, self.places, "right") - 1
+        words, runs = int(totals.sum()), _runs(counts, own_class, self.group[sides])
         self.residuals = {
             name: share.slab(Part.RESIDUALS, np.float32, n * len(sides)) for name in table.names
         }

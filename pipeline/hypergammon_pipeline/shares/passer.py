@@ -34,7 +34,7 @@ _FEWEST_POSITIONS = 20_000
 class _Piece(NamedTuple):
     """Some of the opponents that a share has in a stage: one thread's work."""
 
-    among: slice
+    among: Offsets
     """Which of them."""
     run_at: Offsets
     taken: NDArray[np.uint32]
@@ -69,7 +69,9 @@ class Passer:
         # One more stage, with no movers, takes in what the last one made.
         last = stages(share.checkers)[-1]
         self._stages = [*stages(share.checkers), Stage(range(0), last.movers, last.opponents)]
-        self._pieces = [self._cut(stage) for stage in self._stages]
+        self._pieces = [self._cut(stage, by_group=False) for stage in self._stages]
+        self._is_streamed = Part.PLAYS in share.layout.streamed
+        self._groups = [self._cut(stage, by_group=True) for stage in self._stages if self._is_streamed]
         self._slopes = [self._slope(column) for column in self._columns]
         on_bar, size = share.sides[share.sides >= self._first_on_bar], batch_size(share.checkers)
         self._bar_batches = [(at, on_bar[at : at + size]) for at in range(0, len(on_bar), size)]
@@ -88,19 +90,19 @@ class Passer:
             [term.scale * (term.column in names) for term in terms], np.float32
         )
 
-    def _cut(self, stage: Stage) -> list[_Piece]:
+    def _cut(self, stage: Stage, by_group: bool) -> list[_Piece]:
+        """Into neighbouring opponents, which receive a parcel at once, or into those streamed together."""
         share, listing = self._share, self._listing
         places = _within(listing.places, stage.opponents)
-        sides = self._order.sides[places]
-        size = len(places) * len(
-            stage.left if Part.LEAVES in share.layout.streamed else stage.movers or stage.left
-        )
-        count = min(3 * share.threads.count - 2, size // _FEWEST_POSITIONS)
-        count = min(max(count, math.ceil(size / PIECE_POSITIONS)), len(places))
+        sides, order = self._order.sides[places], np.arange(len(places))
+        width = len(stage.left if Part.LEAVES in share.layout.streamed else stage.movers or stage.left)
+        count = min(3 * share.threads.count - 2, len(places) * width // _FEWEST_POSITIONS)
+        count = min(max(count, math.ceil(len(places) * width / PIECE_POSITIONS)), len(places))
+        if by_group:
+            order = np.argsort(listing.group[sides], kind="stable")
         classes = np.searchsorted(self._order.edges, (stage.movers.start, stage.movers.stop))
         pieces = []
-        for number in range(count):
-            among = slice(len(places) * number // count, len(places) * (number + 1) // count)
+        for among in np.array_split(order, count) if count else ():
             first, end = listing.records_at[sides[among]][:, classes].T
             hit = np.maximum(hit_sides(share.checkers)[sides[among]] - self._first_on_bar, 0)
             run_at, taken = listing.run_at[sides[among]], listing.taken[places[among]]
@@ -164,12 +166,12 @@ class Passer:
         (sources, scales), name = self._slopes[i], self._columns[i].name
         if name not in self._listing.answers:
             for corrections, places in parcels:
-                passes.receive(corrections[sources[0]], piece.among.start, places, scales[0], *leaves)
+                passes.receive(corrections[sources[0]], piece.among[0], places, scales[0], *leaves)
             return
         with self._listing.answers[name].lend(piece.run_at + left.start, len(left)) as (answers, at):
             for corrections, places in parcels:
                 given = sources, scales, answers, at - left.start
-                passes.receive_answered(corrections, piece.among.start, places, *given, *leaves)
+                passes.receive_answered(corrections, piece.among[0], places, *given, *leaves)
 
     def _run_piece(
         self, stage: Stage, parcels: Sequence[_Parcel], made: Singles, is_last: bool, piece: _Piece
@@ -189,15 +191,24 @@ class Passer:
                     ) as residuals,
                 ):
                     read = *plays, *residuals, *leaves, (left.start, left.stop), self._bar_rows[i]
-                    spare, target = self._spare_rows.get(), made[i, piece.among]
+                    spare, target = self._spare_rows.get(), made[i, piece.among[0] :][: len(piece.among)]
+                    target = np.empty_like(made[i, : len(piece.among)]) if self._is_streamed else target
                     passes.follow_plays(self._literals, *opponents, *read, spare, target, is_last)
                     self._spare_rows.put(spare)
+                    if self._is_streamed:
+                        made[i, piece.among] = target
 
     def run_stage(self, number: int, is_last: bool, folder: str) -> None:
         """`folder` is for this pass's messages."""
         stage, made, me = self._stages[number], self._made_by(number), self._share.number
         parcels = self._parcels(number - 1, folder) if number else []
-        self._share.threads.map(partial(self._run_piece, stage, parcels, made, is_last), self._pieces[number])
+        threads, pieces = self._share.threads, self._pieces[number]
+        if self._is_streamed:  # Receive first, and then follow the plays in the order of their file.
+            threads.map(
+                partial(self._run_piece, stage._replace(movers=range(0)), parcels, made, False), pieces
+            )
+            parcels, pieces = [], self._groups[number] if stage.movers else []
+        threads.map(partial(self._run_piece, stage, parcels, made, is_last), pieces)
 
         def send(share: int) -> None:
             if (parcel := self._for_share(number, share)).size:

@@ -20,9 +20,9 @@ from hypergammon_pipeline.cluster.executor import Host
 from hypergammon_pipeline.planning.layout import Layout
 from hypergammon_pipeline.planning.memory import Part
 from hypergammon_pipeline.planning.ownership import Ownership
-from hypergammon_pipeline.shares.file_slabs import FileSlab, HalfCachedSlab
+from hypergammon_pipeline.shares.file_slabs import FileSlab, GroupedSlab, Runs
 from hypergammon_pipeline.shares.post import Post
-from hypergammon_pipeline.shares.slabs import MemorySlab, Offsets, Slab, Workspace
+from hypergammon_pipeline.shares.slabs import MemorySlab, Slab, Workspace
 from hypergammon_pipeline.shares.threads import Threads
 
 Role = TypeVar("Role")
@@ -60,8 +60,8 @@ class Share:
         role: Role = self._roles[kind]
         return role
 
-    def slab(self, part: Part, dtype: DTypeLike, size: int, sides: Offsets | None = None) -> Slab:
-        """A new slab, where the layout has put its part. `sides` is for a `HalfCachedSlab` of plays."""
+    def slab(self, part: Part, dtype: DTypeLike, size: int, runs: Runs | None = None) -> Slab:
+        """A new slab, where the layout has put its part. A list of plays gives its `runs`."""
         if part not in self.layout.streamed:
             return MemorySlab(self.workspace.take(dtype, size) if part.is_passing else np.zeros(size, dtype))
         try:
@@ -69,8 +69,8 @@ class Share:
         except OSError as error:
             raise StoreError(f"cannot make the working folder {self._folder}: {error.strerror}.") from error
         path = self._folder / f"{part.name.lower()}-{next(self._serials)}"
-        if sides is not None and not self._files_fit_in_cache:
-            return HalfCachedSlab(path, dtype, size, sides)
+        if runs:
+            return GroupedSlab(path, dtype, runs, self._files_fit_in_cache)
         # These decide what a finished table holds. A fault in any other could only slow the solve.
         checked = {Part.ROWS: self.n, Part.COLUMNS: self.ownership.width, Part.TIES: size}
         return FileSlab(path, dtype, size, checked.get(part))

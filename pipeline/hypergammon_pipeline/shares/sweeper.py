@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import queue
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, NamedTuple
@@ -12,18 +12,19 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hypergammon.kernels import bands, play_list, rows, ties
+from hypergammon.kernels import play_list, rows, ties
 from hypergammon.kernels.board import Board, board
 from hypergammon.kernels.hit_sides import hit_sides
 from hypergammon.kernels.moves import single_moves
-from hypergammon.kernels.schedule import Steps, schedule
+from hypergammon.kernels.schedule import Steps
 from hypergammon.kernels.sweep import CELL, ROLLS, UNPLAYABLE, sweep_values, write_records
 from hypergammon.model import index
 from hypergammon.model.iteration import NOISE, ORDERED
 from hypergammon.model.stages import pass_order
 from hypergammon.model.tables import TIE, Column, Term
 from hypergammon.storage.zarr.chunks import Floats
-from hypergammon_pipeline.planning.memory import Part, batch_size, slot_length, tie_type
+from hypergammon_pipeline.planning.memory import Part, batch_size, group_size, slot_length, tie_type
+from hypergammon_pipeline.shares.batches import batches, groups
 from hypergammon_pipeline.shares.listing import Listing
 from hypergammon_pipeline.shares.share import Share
 from hypergammon_pipeline.shares.slabs import Loan, Slab
@@ -67,22 +68,12 @@ def _board(checkers: int) -> Board:
     return tables._replace(move=tables.move * np.uint32(CELL))
 
 
-@cache
-def _batches(checkers: int, sides: bytes, band_count: int, slots: int) -> list[list[Steps]]:
-    """Each band's schedule, in batches. A match solves hundreds of tables with the same ones."""
-    size = batch_size(checkers)
-    cut = bands.cut(checkers, np.frombuffer(sides, np.int64), band_count)
-    schedules = (schedule(checkers, band, slots) for band in cut)
-    return [np.split(steps, range(size, len(steps), size)) for steps in schedules]
-
-
 class Sweeper:
     def __init__(self, share: Share) -> None:
-        self._share, self._values, layout = share, share.role(Values), share.layout
+        self._share, self._values = share, share.role(Values)
         self._literals, self._order = play_list.literals(share.checkers), pass_order(share.checkers)
         self._codes = self._order.places.astype(np.int64) << share.checkers
-        batches = _batches(share.checkers, share.sides.tobytes(), layout.bands, layout.slots)
-        self._bands = [[_Batch(steps) for steps in band] for band in batches]
+        self._bands = [[_Batch(steps) for steps in band] for band in batches(share)]
 
     def _slots(self) -> queue.SimpleQueue[Floats]:
         """The slots of each thread, as [slot, partial row]."""
@@ -140,13 +131,18 @@ class Sweeper:
         with slab.lend(self._share.role(Listing).run_at[batch.results], self._share.n, "write") as target:
             rows.copy_results(batch.steps, values, self._order.sides, *target)
 
-    def _records(self, name: str, batch: _Batch) -> AbstractContextManager[Loan]:
-        """The records of each step. A side that is not a result has none."""
-        listing = self._share.role(Listing)
-        at = listing.records_at[batch.sides]
-        return listing.plays[name].lend(
-            at[:, 0].copy(), (at[:, -1] - at[:, 0]) * batch.steps["is_result"], "update"
-        )
+    def _with_records(self, band: list[_Batch], name: str, lists: bool) -> Iterator[tuple[_Batch, Loan]]:
+        """Each batch, with the records of its steps if the sweep `lists` its plays."""
+        if not lists:
+            yield from ((batch, _NO_PLAYS) for batch in band)
+            return
+        checkers, listing = self._share.checkers, self._share.role(Listing)
+        size, starts = group_size(checkers), np.zeros(self._share.n, np.int64)
+        for number, sides in enumerate(groups(checkers, [batch.steps for batch in band])):
+            first, end = listing.records_at[sides, 0], listing.records_at[sides, -1]
+            with listing.plays[name].lend(first, end - first, "update") as (plays, starts[sides]):
+                for batch in band[number * size : (number + 1) * size]:
+                    yield batch, (plays, starts[batch.sides])
 
     def _compare(self, name: str, batch: _Batch, means: Floats, request: Request) -> Floats:
         totals, advance = np.empty((len(batch.results), 3)), request.keeps == "values"
@@ -163,12 +159,11 @@ class Sweeper:
         share, n = self._share, self._share.n
         slot_of, room = np.zeros(n, np.int32), np.empty((2, batch_size(share.checkers), n))
         slots[:, n * CELL :] = UNPLAYABLE
-        for batch in band:
+        for batch, records in self._with_records(band, column.name, request.lists):
             share.threads.pulse()
             leaves, means = self._leaves(column, batch, request.lists, room), room[1]
-            with self._records(column.name, batch) if request.lists else nullcontext(_NO_PLAYS) as records:
-                game = _board(share.checkers), self._literals, batch.steps
-                changed = sweep_values(*game, leaves, slots, slot_of, means, self._order.sides, *records)
+            game = _board(share.checkers), self._literals, batch.steps
+            changed = sweep_values(*game, leaves, slots, slot_of, means, self._order.sides, *records)
             yield Changes(self._compare(column.name, batch, means, request)[None], changed)
 
     def _list_ties(self, band: list[_Batch], follows: Term, slots: Floats) -> None:
@@ -200,7 +195,7 @@ class Sweeper:
         kept, slot_of = slots.reshape(-1, n, len(columns)), np.zeros(n, np.int32)
         room, means = np.empty((2, len(columns), batch_size(checkers), n))
         codes = np.empty((batch_size(checkers), n, ROLLS if request.lists else 0), np.int64)
-        for batch in band:
+        for batch, records in self._with_records(band, columns[0].name, request.lists):
             share.threads.pulse()
             assert batch.ties
             carried = tuple(self._scaled(each.after, batch, room[i]) for i, each in enumerate(columns))
@@ -210,9 +205,8 @@ class Sweeper:
                 )
             changed = 0
             if request.lists:
-                with self._records(columns[0].name, batch) as records:
-                    listed = _board(checkers), self._literals, batch.steps, codes, self._order.sides
-                    changed = write_records(*listed, *records)
+                listed = _board(checkers), self._literals, batch.steps, codes, self._order.sides
+                changed = write_records(*listed, *records)
             totals = [self._compare(each.name, batch, means[i], request) for i, each in enumerate(columns)]
             yield Changes(np.stack(totals), changed)
 
