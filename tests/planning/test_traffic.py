@@ -40,7 +40,7 @@ def test_plan_is_within_a_tenth_of_what_is_counted(store, store3, requests, work
     flags = "--nodes", workers, "--workers", 1, "--split", workers, "--memory", "4GB"
     plan = run("plan", *flags, "--store", store, "--checkpoint-seconds", 1e6, "--no-parquet", "--json").json
     requests.clear()
-    private = {"processes": False, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    private = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(n_workers=workers, threads_per_worker=1, memory_limit=0, **private) as client:
         settings = {"split": workers, "memory": "4GB", "checkpoint_seconds": 1e6, "parquet": False}
         status = hypergammon_pipeline.solve(client=client, store=store, **settings)

@@ -29,7 +29,7 @@ _FEWEST_SIDES = 16
 _MOST_TABLES = 4
 """Side by side on one machine. A match seldom has more scores ready."""
 
-_SLOTS_SHARE = 0.25
+_SLOTS_SHARE = 1 / 16
 """Parts are streamed rather than leave a band with less of the slots that it could use."""
 
 
@@ -157,7 +157,7 @@ def choose_layout(method: Method, resources: Resources, wishes: Wishes) -> Layou
     if wishes.split or most == 1 or method.checkers <= 3:
         return _on_shares(method, resources, min(wishes.split or 1, most), wishes.bands)
     room = resources.memory - PROCESS_BYTES
-    whole = _fit(method, 1, resources.threads, wishes.bands, room, frozenset(), _SLOTS_SHARE / 4)
+    whole = _fit(method, 1, resources.threads, wishes.bands, room, frozenset(), _SLOTS_SHARE)
     return whole if isinstance(whole, Layout) else _on_shares(method, resources, most, wishes.bands)
 
 

@@ -49,7 +49,7 @@ class Network(NamedTuple):
         return traffic.round_trips * self.latency + traffic.bytes / workers / self.bandwidth
 
 
-_OWN_DISK = Network(0.0, DISK_BYTES_A_SECOND / 4)
+_OWN_DISK = Network(0.0, DISK_BYTES_A_SECOND / 2)
 
 
 class _Estimate(NamedTuple):
