@@ -38,3 +38,12 @@ def test_a_read_only_install_of_the_wheel_solves_and_exports(tmp_path, store1):
         status["tables"]["cubeless"] == run("status", "--store", store1, "--json").json["tables"]["cubeless"]
     )
     assert (home / "tables/hyper1.parquet").is_file()
+
+    # A stranger has one file, and no store.
+    output(*COMMAND, "export", "--store", "tables/hyper1.zarr", "--format", "compact", "--out", "hyper1.zip")
+    shutil.move(home / "tables/hyper1.parquet", home)
+    shutil.rmtree(home / "tables")
+    solved = run("eval", "13 v 20", "--store", store1, "--json").json["equity"]
+    for name in ("hyper1.parquet", "hyper1.zip"):
+        found = json.loads(output(*COMMAND, "eval", "13 v 20", "--store", name, "--json"))["equity"]
+        assert found == pytest.approx(solved, abs=5e-5 if name.endswith(".zip") else 0)

@@ -29,6 +29,7 @@ from helpers import run
 from hypergammon.storage.files import Destination, destination
 from hypergammon.storage.parquet.writer import write_parquet
 from hypergammon.storage.zarr.reader import Reader
+from published import export, furthest_apart
 
 pytestmark = [pytest.mark.slow, posix_only]
 
@@ -105,6 +106,13 @@ def test_exports_on_s3_take_turns_and_can_be_set_aside(seaweed, store1, store, m
     assert len(objects(seaweed, "turns")) == 6
     record = Destination.of("s3://tables/turns/game.mat")
     assert [record.claim(), record.claim()] == [True, False]
+
+
+@pytest.mark.parametrize("name", ["hyper1.parquet", "hyper1.zip"])
+def test_an_export_on_s3_answers_look_ups(seaweed, store1, tmp_path, name):
+    there, here = export(store1, f"s3://tables/published/{name}"), export(store1, tmp_path / name)
+    assert max(furthest_apart(there, here).values()) == 0
+    assert run("verify", there, "--sample", 5).code == 0
 
 
 def test_a_solve_with_the_keys_of_a_profile(seaweed, tmp_path, monkeypatch):

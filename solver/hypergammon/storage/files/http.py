@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain
-from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter, Retry
@@ -194,7 +193,7 @@ class RemoteFile:
         if not span or span.stop <= len(self._head):
             return self._head[span.start : span.stop]
         # The address that a hub redirects to saves a round trip, until its signature expires.
-        if (redirected := self._redirected) and urlsplit(redirected).netloc != urlsplit(self._url).netloc:
+        if redirected := self._redirected:
             with suppress(NoFileError):
                 return self._range(redirected, span)
         return self._range(self._url, span)
