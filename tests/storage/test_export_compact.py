@@ -231,9 +231,10 @@ def test_a_match_is_played_and_analysed_from_the_file_alone(store1, tmp_path, tm
         record = played(
             Rules(checkers=1, length=3), 99, seed, lambda game, _: PerfectPlayer(exact).choose(game)
         )
-        players = analyse(table, format_mat(record).encode()).as_dict()["players"]
-        assert [each["mistakes"] for each in players] == [0, 0]
+        for judge in (table, exact):
+            players = analyse(judge, format_mat(record).encode()).as_dict()["players"]
+            assert [each["mistakes"] for each in players] == [0, 0]
     assert run("verify", out).out.count("601 positions obey") > 5
     assert "lacks the score" in run(*EVAL, out, "--score", "4,3").error
     assert every_value(out).keys() == {"equity", "win_only"}
-    assert table.cube_action("6 v 6", Stakes(score=Score(3, 3))).double
+    assert str(table.cube_action("6 v 6", Stakes(score=Score(3, 3)))) == "too good, pass"

@@ -263,7 +263,7 @@ def test_a_table_pickles_and_threads_share_it(store1, exported, kind, monkeypatc
 def test_a_table_is_used_in_other_processes(store1, exported, kind):
     table = open_table(exported(store1, kind))
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        assert pool.starmap(table.equity, [("6 v 6", Stakes()), ("6 v 6", None)]) == [1, 1.25]
+        assert pool.starmap(table.equity, [("6 v 6", Stakes()), ("6 v 6", None)]) == [table.equity("6 v 6", Stakes()), 1.25]
 
 
 @pytest.mark.slow

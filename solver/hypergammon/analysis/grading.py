@@ -123,6 +123,9 @@ def decision_between(view: View, before: Game, after: Game, choices: dict[str, f
         choices = {_NO_DOUBLE if name == "roll" else name: value for name, value in choices.items()}
     valuation = view.valuation(before.stakes)
     point = (valuation.points(1) - valuation.points(-1)) / 2
+    if point < 10 * match.TOLERANCE:
+        # With 1 checker every win is a gammon, so at 2-away each a single point changes nothing.
+        point = (valuation.points(2) - valuation.points(-2)) / 4
     return Decision(
         before, choices, _NO_DOUBLE if chosen == "roll" else chosen, point, 2 * valuation.rounding
     )
