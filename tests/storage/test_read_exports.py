@@ -145,7 +145,9 @@ def test_a_subset_answers_what_it_can_and_names_what_it_lacks(store1, tmp_path, 
         "lacks the column win_gammon"
         in run("export", "--store", out, "--out", tmp_path / "x", "--columns", "win_gammon").error
     )
-    assert run("solve", "--checkers", 1, "--store", out, "--no-parquet").error and out.read_bytes() == before
+    for command in (["solve", "--checkers", 1, "--no-parquet"], ["status"]):
+        assert "this needs a store" in run(*command, "--store", out).error
+    assert out.read_bytes() == before
     with pytest.raises(NotSolvedError, match="only a store has a history"):
         open_table(out).history()
 
@@ -263,7 +265,10 @@ def test_a_table_pickles_and_threads_share_it(store1, exported, kind, monkeypatc
 def test_a_table_is_used_in_other_processes(store1, exported, kind):
     table = open_table(exported(store1, kind))
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        assert pool.starmap(table.equity, [("6 v 6", Stakes()), ("6 v 6", None)]) == [table.equity("6 v 6", Stakes()), 1.25]
+        assert pool.starmap(table.equity, [("6 v 6", Stakes()), ("6 v 6", None)]) == [
+            table.equity("6 v 6", Stakes()),
+            1.25,
+        ]
 
 
 @pytest.mark.slow

@@ -121,6 +121,8 @@ def find_manifest(files: Files) -> Manifest | None:
     """The store's manifest, or None where there is nothing yet and a store could be made."""
     data = files.read(ROOT_KEY)
     if data is None:
+        if (path := files.local_path("")) and path.is_file():
+            raise StoreError(f"{files.name} is a file, and this needs a store, which is a folder.")
         strays = [name for name in files.children() if not name.startswith(".")]
         if strays:
             raise StoreError(
