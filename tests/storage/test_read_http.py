@@ -82,6 +82,7 @@ def test_a_download_has_a_progress_bar_on_a_terminal(folder, monkeypatch, capsys
     assert "100%" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ranges", [True, False])
 def test_a_folder_of_parts_needs_no_listing(store1, tmp_path, monkeypatch, ranges):
     monkeypatch.setattr(destination, "MOST_CHECKERS_IN_ONE_FILE", 0)
