@@ -15,7 +15,7 @@ import zarr
 
 from forgery import forge_column, whole
 from games import played, with_scores
-from helpers import ROOT, run
+from helpers import DATA, ROOT, run
 from hypergammon import Position, Score, Stakes, open_table
 from hypergammon.analysis import analyse
 from hypergammon.game import Game, PerfectPlayer, Rules
@@ -226,6 +226,21 @@ def test_a_choice_that_only_rounding_puts_behind_is_no_mistake(store1, copy_of, 
     text = "0 point match\n\n Game 1\n a : 0    b : 0\n  1) 21: 24/21            65: 24/13\n"
     players = analyse(open_table(file), text.encode(), unfinished=True).as_dict()["players"]
     assert [(each["mistakes"], each["cube_error"]) for each in players] == [(0, 0), (0, 0)]
+
+
+def test_one_score_is_exported_from_a_store_or_from_its_parquet(tmp_path):
+    shutil.unpack_archive(DATA / "format1" / "finished.zip", store := tmp_path / "store")
+    parquet = export(store, tmp_path / "score.parquet", "--score", "3,2")
+    stakes = Stakes(2, "mover", score=Score(2, 3))
+    for source in (store, parquet):
+        table = open_table(out := export(source, tmp_path / "score.zip", "--score", "2,3"))
+        exact = open_table(store).equity("13 v 20", stakes)
+        assert table.equity("13 v 20", stakes) == pytest.approx(exact, abs=1.25e-5)
+        assert "20 positions obey" in run("verify", out, "--sample", 20).out
+    for name in ("crawford.parquet", "crawford.zip"):
+        source = export(store, tmp_path / name, "--score", "3,1", "--crawford")
+        assert "lacks the column equity" in run("export", "--store", source, "--out", tmp_path / "x").error
+    assert "equity" in open_table(export(store, out, "--score", "3,2", "--columns", "equity")).columns
 
 
 @pytest.mark.slow

@@ -121,6 +121,7 @@ def test_an_export_is_exported_again(store1, exported, tmp_path):
 def test_rounded_values_never_pass_for_exact_ones(store1, exported, tmp_path):
     out = tmp_path / "wide.parquet"
     assert "rounded by up to 5e-05" in run("export", "--store", exported(store1, "compact"), "--out", out).err
+    assert "up to 5e-05" in (tmp_path / "wide.parquet.md").read_text("utf-8")
     report = run("verify", out, "--sample", 50).out
     assert report.count("50 positions obey") == report.count("these are rounded") == 7
     assert export(out, tmp_path / "back.zip").read_bytes() == exported(store1, "compact").read_bytes()

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--float32", action="store_true", help="round the Parquet's values, for a smaller file"
     )
-    parser.add_argument("--score", metavar="A,B", help="the Parquet of this match score, and not of money")
+    parser.add_argument("--score", metavar="A,B", help="this match score's tables, and not those of money")
     parser.add_argument("--crawford", action="store_true", help="that score is the Crawford game")
     parser.add_argument("--sample", type=int, metavar="N", help=f"how many decisions (default: {_SAMPLE:,})")
     parser.add_argument("--seed", type=int, metavar="S", help="which decisions (default: 0)")
@@ -37,9 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _refuse_stray_flags(arguments: argparse.Namespace) -> None:
-    for flag, format_ in (("score", "parquet"), ("sample", DECISIONS), ("seed", DECISIONS)):
-        if getattr(arguments, flag) is not None and arguments.format != format_:
-            raise InputError(f"--{flag} is for --format {format_}.")
+    for flag, formats in (("score", ["parquet", "compact"]), ("sample", [DECISIONS]), ("seed", [DECISIONS])):
+        if getattr(arguments, flag) is not None and arguments.format not in formats:
+            raise InputError(f"--{flag} is for --format {' or '.join(formats)}.")
     if arguments.crawford and arguments.score is None:
         raise InputError("--crawford needs a --score.")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from hypergammon.errors import InputError
-from hypergammon.model.tables import TABLES, VISITS
+from hypergammon.model.tables import TABLES, TIE, VISITS
 from hypergammon.rules.stakes import Score
 from hypergammon.storage.commands import solve_command
 from hypergammon.storage.compact.writer import write_compact
@@ -32,14 +32,14 @@ class Export:
     memory: int | None = None
     """The most bytes that the whole process may use."""
     score: Score | None = None
-    """For Parquet: the match score to write, in the place of the money tables."""
+    """The match score to write, in the place of the money tables."""
 
 
 def open_source(export: Export) -> tuple[Reader, int | None]:
     """What is read, and the memory that it leaves to the writer."""
     share = min(memory_left(export.memory) or DEFAULT_MEMORY, DEFAULT_MEMORY) // 3
     reader = open_reader(open_files(export.store), cache_bytes=max(share, 0))
-    if rounding := max(map(reader.rounding, reader.stored), default=0):
+    if (rounding := max(map(reader.rounding, reader.stored), default=0)) > TIE:
         log.warning("the values in %s are rounded by up to %.2g, and stay so", reader.files.name, rounding)
     return reader, memory_left(export.memory and export.memory - reader.tile_memory)
 
@@ -66,11 +66,14 @@ def _compact(export: Export) -> None:
     if export.float32:
         raise InputError("--float32 is for Parquet: a compact file has 16 bits for each value.")
     reader, memory = open_source(export)
-    names = list(describe(reader, export.columns).columns)
+    only_a_score = export.score and export.columns is None
+    names = [] if only_a_score else list(describe(reader, export.columns).columns)
     if VISITS.name in names and (export.columns or len(names) == 1):
         raise InputError("visits are mostly far too small for 16 bits: export them with --format parquet.")
-    write_compact(reader, export.out, [name for name in names if name != VISITS.name], memory=memory)
-    _warn_of_unfinished(export, reader)
+    names = [name for name in names if name != VISITS.name]
+    write_compact(reader, export.out, names, [export.score] if export.score else [], memory)
+    if not export.score:
+        _warn_of_unfinished(export, reader)
     log.info("wrote %s", export.out)
 
 

@@ -101,9 +101,11 @@ def write_compact(
     `memory` is the bytes that may be used above what the process holds. It does not change the output.
     """
     solved = _solved(reader, scores)
-    of_scores = with_needs(
-        table for each in solved for table in match.tables_of(dict(each.following), each.score)
-    )
+    of_scores = [
+        match.reading(dict(each.following), stakes).table
+        for each in solved
+        for stakes in match.cube_states(each.score)
+    ]
     columns = {name: COLUMNS[name] for name in names}
     columns |= {column.name: column for table in of_scores for column in table.columns}
     tables = with_needs([*(TABLE_OF[name] for name in names), *of_scores])

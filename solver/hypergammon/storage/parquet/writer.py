@@ -66,6 +66,7 @@ def _chosen(reader: Reader, columns: Sequence[str] | None) -> list[str]:
     if columns is None:
         if not reader.columns:
             reader.require([TABLES[name] for name in reader.manifest.tables if name in TABLES] or [CUBELESS])
+            reader.column("equity")  # A score's export names the tables behind it, without their columns.
         return list(reader.columns)
     wanted = {name.strip().lower().replace("-", "_") for name in columns} - {
         "",
