@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cluster_network import Network
-from cluster_rig import MID_FINISH, MIDWAY, WAYS, Dask, Seaweed, laptop_sha256, posix_only
+from cluster_rig import MID_FINISH, MIDWAY, PATIENCE, WAYS, Dask, Seaweed, laptop_sha256, posix_only
 
 pytestmark = [pytest.mark.full, posix_only, pytest.mark.parametrize("way", WAYS)]
 
@@ -47,7 +47,7 @@ class Site:
         return done.err
 
     def assert_solved(self, client):
-        done = client.finish()
+        done = client.finish(4 * PATIENCE)  # Any lost packet holds up a whole step of a split table.
         assert done.code == 0 and "Traceback" not in done.err, done.err
         assert json.loads(self._ask("status", "--json"))["tables"]["cubeless"]["sha256"] == laptop_sha256()
         self._ask("verify", "--sample", 20)

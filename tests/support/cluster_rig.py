@@ -27,7 +27,7 @@ DASK = [sys.executable, "-m", "dask"]
 NO_DASHBOARD = ["--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 WITHOUT_PACKAGE = "import sys; sys.modules['hypergammon'] = sys.modules['hypergammon_pipeline'] = None"
 PATIENCE = 240
-"""The longest that a test waits for anything."""
+"""The longest that a test waits for anything, unless it says otherwise."""
 
 GAME = ["--checkers", "2", "--tolerance", "1e-6"]
 """Seven sweeps and nine chunks."""
@@ -55,8 +55,8 @@ class Place(NamedTuple):
 HERE = Place("127.0.0.1")
 
 
-def until(condition, what):
-    deadline = time.monotonic() + PATIENCE
+def until(condition, what, patience=PATIENCE):
+    deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
@@ -148,8 +148,8 @@ class Process:
     def says(self, text):
         self.wait_for(lambda: text in self.log, f"saying {text!r}")
 
-    def finish(self):
-        until(lambda: not self.running, f"the end of {self.folder}")
+    def finish(self, patience=PATIENCE):
+        until(lambda: not self.running, f"the end of {self.folder}", patience)
         return Done(self.popen.returncode, "", self.log)
 
     def signal(self, number):
