@@ -10,9 +10,9 @@ from hypergammon import Position, open_table
 from hypergammon.errors import InputError
 from hypergammon.facts import Reach, find_records
 from hypergammon.facts.records import position_extremes
-from hypergammon.kernels.extremes import extremes
+from hypergammon.kernels.extremes import find_extremes
 from hypergammon.kernels.moves import single_moves
-from hypergammon.kernels.reach import advance
+from hypergammon.kernels.reach import advance_a_roll
 from hypergammon.model import index
 from hypergammon.probe.table import consult
 from hypergammon.rules.dice import OPENING_ROLLS, ROLLS
@@ -68,7 +68,7 @@ def test_the_extremes_kernel_agrees_with_the_plain_rules_on_random_values(checke
     for position in some_positions(checkers, count):
         mover, opponent = index.cell(position)
         bar_rows = values[index.first_on_bar(checkers) :]
-        extremes(
+        find_extremes(
             single_moves(checkers), opponent, values[opponent], bar_rows, values[:, opponent].copy(), found
         )
         answers = list(plain_answers(position, lambda each: values[index.cell(each)]))
@@ -83,7 +83,7 @@ def test_the_reach_kernel_marks_just_the_legal_plays(checkers, count):
     for number, position in enumerate(some_positions(checkers, count)):
         rolls, doubles = np.zeros((n, n), np.uint8), number % 3 > 0
         rolls[index.cell(position)] = 1
-        advance(single_moves(checkers), rolls, 1, 2, doubles, index.first_on_bar(checkers))
+        advance_a_roll(single_moves(checkers), rolls, 1, 2, doubles, index.first_on_bar(checkers))
         plays = [
             play for roll in (ROLLS if doubles else OPENING_ROLLS) for play in legal_plays(position, roll)
         ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from hypergammon.errors import InputError
 from hypergammon.kernels.moves import single_moves
-from hypergammon.kernels.reach import advance
+from hypergammon.kernels.reach import advance_a_roll
 from hypergammon.model import index
 from hypergammon.rules.dice import OPENING_ROLLS, ROLLS, Roll
 from hypergammon.rules.moves import reachable_boards
@@ -63,12 +63,12 @@ class Reach:
         rolls = self._rolls = np.zeros((n, n), np.uint8)
         start = index.cell(Position.start(checkers))
         rolls[start] = _BEFORE_THE_GAME
-        advance(single_moves(checkers), rolls, _BEFORE_THE_GAME, 1, False, on_bar)
+        advance_a_roll(single_moves(checkers), rolls, _BEFORE_THE_GAME, 1, False, on_bar)
         rolls[start] = 0
         while count := int(np.count_nonzero(rolls)) - sum(self.counts.values()):
             level = len(self.counts) + 1
             self.counts[level] = count
-            advance(single_moves(checkers), rolls, level, level + 1, True, on_bar)
+            advance_a_roll(single_moves(checkers), rolls, level, level + 1, True, on_bar)
 
     def _position(self, position: Position | str) -> Position:
         if isinstance(position, str):

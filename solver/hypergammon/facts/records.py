@@ -17,7 +17,7 @@ import numpy as np
 
 from hypergammon.errors import InputError
 from hypergammon.facts.reach import check_size
-from hypergammon.kernels.extremes import GAIN, GAP, LOSS, extremes
+from hypergammon.kernels.extremes import GAIN, GAP, LOSS, find_extremes
 from hypergammon.kernels.moves import single_moves
 from hypergammon.model import index
 from hypergammon.model.tables import TIE
@@ -82,7 +82,7 @@ def position_extremes(column: StoredColumn) -> Iterator[tuple[int, Floats]]:
 
     def against(opponent: int, row: Floats, before: Floats) -> tuple[int, Floats]:
         found = np.empty((3, n))
-        extremes(moves, opponent, row, bar_rows, before.copy(), found)
+        find_extremes(moves, opponent, row, bar_rows, before.copy(), found)
         return opponent, found
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

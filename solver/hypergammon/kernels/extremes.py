@@ -31,7 +31,9 @@ def _larger(a: float, b: float) -> float:
 
 
 @njit(cache=True, nogil=True)
-def extremes(moves: Moves, opponent: int, row: Floats, bar_rows: Floats, before: Floats, out: Floats) -> None:
+def find_extremes(
+    moves: Moves, opponent: int, row: Floats, bar_rows: Floats, before: Floats, out: Floats
+) -> None:
     """Fill out[GAIN, LOSS or GAP, mover] with the largest over all rolls; −∞ if there is no roll to make.
 
     `row` is the table's row for `opponent`, `before` its column, and `bar_rows` the table's last rows:

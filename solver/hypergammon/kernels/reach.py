@@ -21,7 +21,7 @@ _EVERY_GROUP = 0b000001_000001_000001_000001_000001
 
 
 @njit(cache=True, nogil=True)
-def advance(
+def advance_a_roll(
     moves: Moves, rolls: NDArray[np.uint8], source: int, mark: int, doubles: bool, on_bar: int
 ) -> None:
     """Wherever rolls[mover, opponent] is 0, write `mark` if a play from a cell marked `source` leads there.

@@ -38,7 +38,8 @@ def fewest_slots(checkers: int) -> int:
 
 def in_sweep_order(checkers: int, sides: index.Ranks) -> index.Ranks:
     points = index.sides(checkers)[sides]
-    return sides[np.lexsort(np.roll(points, -1, axis=1).T[::-1])][::-1]
+    ordered: index.Ranks = sides[np.lexsort(np.roll(points, -1, axis=1).T[::-1])]
+    return ordered[::-1]
 
 
 def schedule(checkers: int, sides: index.Ranks, slots: int) -> Steps:
