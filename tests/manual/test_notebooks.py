@@ -2,7 +2,7 @@ import pytest
 
 from helpers import ROOT
 
-NOTEBOOKS = ["convergence", "facts", "parquet", "match"]
+NOTEBOOKS = ["convergence", "facts", "parquet", "learning", "match"]
 
 
 @pytest.fixture(scope="module")

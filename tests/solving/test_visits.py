@@ -1,13 +1,16 @@
 """The table `visits`: how often each position arises in perfect cubeless play."""
 
 import json
+import os
+import subprocess
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+import hypergammon_pipeline
 from forgery import edit_manifest, flip_bit, forge_column, whole
-from helpers import run
+from helpers import COMMAND, ROOT, run
 from hypergammon import Position, open_table
 from hypergammon.facts import Reach
 from hypergammon.model import index
@@ -65,6 +68,39 @@ def test_games_end_once_and_in_the_gammons_that_outcomes_expects(visits2):
         for kind in ("gammon", "backgammon")
     ]
     assert gammon_rates(visits2, 2) == pytest.approx([1, *expected], abs=1e-10, rel=0)
+
+
+def test_the_digests_are_the_published_ones(visits1, visits2):
+    page = (ROOT / "docs" / "digests.md").read_text("utf-8")
+    for checkers, store in enumerate((visits1, visits2), 1):
+        assert f"| {checkers} | `{status(store)['visits']['sha256']}` |" in page
+
+
+@pytest.mark.slow
+def test_the_bits_are_the_same_without_vector_instructions(visits2, copy_of, tmp_path):
+    store = copy_of(visits2)
+    edit_manifest(store, lambda manifest: manifest.tables.pop("visits"))
+    plain = {
+        "NUMBA_CPU_NAME": "generic",
+        "NUMBA_CPU_FEATURES": "",
+        "NUMBA_CACHE_DIR": str(tmp_path / "cache"),
+    }
+    flags = "--checkers", "2", "--store", store, "--tables", "visits", "--no-parquet"
+    subprocess.run([*COMMAND, "solve", *flags], env=os.environ | plain, check=True, capture_output=True)
+    assert status(store)["visits"] == status(visits2)["visits"]
+
+
+@pytest.mark.slow
+def test_a_cluster_keeps_it_whole_when_other_tables_are_split(visits1, store):
+    from distributed import Client
+
+    with Client(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as client:
+        hypergammon_pipeline.solve(
+            client=client, checkers=1, store=store, tables="visits", split=2, parquet=False
+        )
+    assert status(store)["visits"] == status(visits1)["visits"]
 
 
 def test_only_positions_that_can_arise_have_visits(visits2):
