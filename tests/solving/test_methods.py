@@ -122,7 +122,7 @@ def test_a_wrong_list_of_plays_leads_to_plain_sweeps_and_the_right_table(
     right, follow = request.getfixturevalue(f"store{checkers}"), passes.follow_plays
 
     def follow_wrongly(literals, movers, taken, hit, plays, *rest):
-        follow(literals, movers, taken, hit, plays[::-1].copy(), *rest)
+        follow(literals, movers, taken, hit, plays | 1, *rest)  # As if every play had hit.
 
     monkeypatch.setattr(passes, "follow_plays", follow_wrongly)
     assert solve(store, checkers=checkers).code == 0
