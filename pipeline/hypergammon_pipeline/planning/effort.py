@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hypergammon.model.iteration import JACOBI, Method
 
 _JACOBI_SWEEPS_A_DIGIT = {1: 9.0, 2: 14.2, 3: 19.4, 4: 21.0, 5: 22.0}
-_ORDERED_TO_14_DIGITS = {1: (8, 30), 2: (9, 42), 3: (11, 58), 4: (12, 70), 5: (13, 76)}
+_ORDERED_TO_14_DIGITS = {1: (8, 30), 2: (9, 42), 3: (11, 58), 4: (13, 76), 5: (14, 82)}
 """Sweeps and passes of the cubeless table. In both, the figures for five checkers are guesses."""
 _VISITS_PASSES_A_RUN = 20
 

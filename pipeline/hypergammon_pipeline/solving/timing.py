@@ -1,7 +1,7 @@
 """How long a table's kernels will take, from a timed sample of a sweep on this machine.
 
 A sweep's time hardly depends on the values in the table, so the sample is one share of a table of zeros.
-Passes, and larger games, are scaled from it by the ratios in docs/performance.md.
+Passes, and larger games, are scaled from it by ratios from solves that have been run.
 """
 
 from __future__ import annotations
@@ -35,8 +35,8 @@ DISK_BYTES_A_SECOND = 3e9
 
 _LARGEST_SAMPLE = 3
 _SAMPLE_RUNS = 7
-_SWEEP = {4: 2.5, 5: 3.5}
-_PASS = {4: 0.75, 5: 0.9}
+_SWEEP = {4: 3.0, 5: 4.0}
+_PASS = {4: 0.85, 5: 1.0}
 """A position's cost against one in the sample. Those for five checkers are guesses."""
 _SAMPLE_PASS = 0.6
 _LISTING, _FOLLOWING, _LISTING_TIES = 1.45, 0.8, 14.0
