@@ -99,7 +99,9 @@ def test_a_rollout_that_disagrees(store1, copy_of):
 def test_the_card_of_an_export_makes_it_again():
     assert run("solve", *ONE, "--tables", "win-only", "--tolerance", 1e-4).code == 0
     assert run("export", STORE, "--out", "first", "--float32").code == 0
-    for words in as_a_shell_reads(Path("first.md").read_text(encoding="utf-8").split("```")[1][2:]):
+    for words in as_a_shell_reads(
+        Path("first.md").read_text(encoding="utf-8").split("```sh")[-1].split("```")[0]
+    ):
         assert run(*words).code == 0
     assert Path("hyper1.parquet").read_bytes() == Path("first").read_bytes()
 

@@ -181,4 +181,6 @@ def test_the_shipped_table_is_whole_and_rises_with_the_lead():
     "length", [pytest.param(2, marks=pytest.mark.slow), pytest.param(3, marks=pytest.mark.full)]
 )
 def test_the_short_scores_of_the_shipped_table_regenerate(tmp_path, length):
-    assert solve_met(tmp_path / "s", 3, length).out == met.as_csv(met.shipped(3), length)
+    """It was solved by algorithm 1, so its last digits are that method's."""
+    shipped = list(csv.DictReader(met.as_csv(met.shipped(3), length).splitlines()))
+    assert_same_table(solve_met(tmp_path / "s", 3, length).out, shipped, 1e-7)

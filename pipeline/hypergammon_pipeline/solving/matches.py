@@ -49,7 +49,7 @@ def solve_equities(solver: Solver, wanted: Iterable[Score], are_named: bool) -> 
     log.info("solving the match equities of %d scores", len(waiting))
 
     def solve(score: Score) -> None:
-        # Rounded as in the CSV file, so that a score solved from either has the same bits.
+        # Rounded as in the CSV file, so that what is stored is what is printed.
         chance = round(scores.equity(known, score), met.DIGITS if tolerance >= match.TOLERANCE else 15)
         with solver.store.changing():
             known[score] = chance
