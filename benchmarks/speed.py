@@ -3,7 +3,7 @@
     python benchmarks/speed.py [--jobs default,gnubg,all,met,four] [--keep FOLDER]
 
 Each job is the whole command on two threads, from start to export, with its kernels compiled. The default
-solve is the median of three runs. It all takes 45 minutes on two otherwise idle cores, and 50 GB of disk.
+solve is the median of three runs. It all takes over an hour on two otherwise idle cores, and 50 GB of disk.
 """
 
 from __future__ import annotations
