@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from helpers import DATA
 from hypergammon import Position, Roll, Score, Situation, Stakes
 from hypergammon.errors import InputError
-from hypergammon.rules.dice import ROLLS
-from random_positions import positions
+from random_positions import situations
 
 SAMPLES = json.loads((DATA / "ids.json").read_text())
 START = "XGID=-aaa------------------AAA-"
@@ -40,17 +39,10 @@ def test_the_ids_that_gnubg_made_are_read_and_written(sample):
     assert Situation.parse(sample["gnubg_id"][:14], checkers) == Situation(situation.position)
 
 
-@given(
-    positions(),
-    st.sampled_from([(1, "centred"), (2, "mover"), (64, "opponent")]),
-    st.none() | st.builds(Score, st.integers(1, 25), st.integers(1, 25)),
-    st.none() | st.sampled_from(ROLLS),
-    st.integers(0, 1),
-)
-def test_any_situation_survives_both_ids(position, cube, score, roll, player):
-    situation = Situation(position, Stakes(*cube, score=score), roll, player=player)
+@given(situations())
+def test_any_situation_survives_both_ids(situation):
     for text in (situation.gnubg_id, situation.xgid):
-        assert replace(Situation.parse(text, position.checkers), won=None) == situation
+        assert replace(Situation.parse(text, situation.position.checkers), won=None) == situation
 
 
 @pytest.mark.parametrize(

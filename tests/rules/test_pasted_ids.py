@@ -6,14 +6,12 @@ from random import Random
 
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from helpers import DATA
 from hypergammon import Position, Score, Situation, Stakes
 from hypergammon.errors import InputError
-from hypergammon.rules.dice import ROLLS
 from hypergammon.rules.pasted import MAX_PASTED
-from random_positions import positions
+from random_positions import situations
 
 SITUATION = Situation(Position.parse("24,17,15 v 23,13,13"), Stakes(2, "mover", score=Score(11, 3)), "53")
 POSITION_ID, MATCH_ID = SITUATION.gnubg_id.split(":")
@@ -90,17 +88,10 @@ def test_each_sample_reads_like_its_clean_twin(name):
 
 
 @settings(max_examples=40)
-@given(
-    positions(),
-    st.sampled_from([(1, "centred"), (2, "mover"), (64, "opponent")]),
-    st.none() | st.builds(Score, st.integers(1, 25), st.integers(1, 25)),
-    st.none() | st.sampled_from(ROLLS),
-    st.integers(0, 1),
-)
-def test_any_situation_is_found_under_every_habit(position, cube, score, roll, player):
-    situation = Situation(position, Stakes(*cube, score=score), roll, player=player)
+@given(situations())
+def test_any_situation_is_found_under_every_habit(situation):
     for habit in HABITS:
-        assert read(pasted(habit, situation), position.checkers) == situation, habit
+        assert read(pasted(habit, situation), situation.position.checkers) == situation, habit
 
 
 @pytest.mark.parametrize(
