@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ import numpy as np
 from hypergammon.errors import HypergammonError
 from hypergammon.model import index
 from hypergammon.model.history import Sweep
-from hypergammon.model.iteration import JACOBI, Method, has_stalled
+from hypergammon.model.iteration import Method, has_stalled
 from hypergammon.model.mixing import Mixer
 from hypergammon.model.stages import stages
 from hypergammon.storage.zarr.chunks import StoredColumn
@@ -22,6 +22,7 @@ from hypergammon.storage.zarr.manifest import Array
 from hypergammon_pipeline.shares.passer import Passer
 from hypergammon_pipeline.shares.sweeper import Request, Sweeper
 from hypergammon_pipeline.shares.values import Values
+from hypergammon_pipeline.solving.loop import Loop
 from hypergammon_pipeline.solving.teams import Every, Team
 
 
@@ -34,28 +35,19 @@ class _Measure(NamedTuple):
     plays_changed: int | None
 
 
-class Driver:
+class Driver(Loop):
     def __init__(self, team: Team, method: Method, finished: Mapping[str, StoredColumn]) -> None:
         """`finished` has the columns of the tables that this one needs."""
-        self.method, self._team, self._finished = method, team, finished
+        super().__init__(method)
+        self._team, self._finished = team, finished
         self._values, self._sweepers, self._passers = (
             Every(team, Values),
             Every(team, Sweeper),
             Every(team, Passer),
         )
-        self.history: list[Sweep] = []
-        """The sweeps that made the table as it is."""
-        self.verdict: Sweep | None = None
-        """The sweep that found the table finished, if it left it as it was."""
-        self.openings: dict[str, float] = {}
-        """Each column's value for the winner of the opening roll."""
         self._has_listed = False
         self._seconds: dict[str, float] = defaultdict(float)
         self._values(Values.load_sources, finished)
-
-    @property
-    def sweeps(self) -> list[Sweep]:
-        return [*self.history, *filter(None, [self.verdict])]
 
     def start(self) -> None:
         self._values(Values.guess, self._finished)
@@ -79,19 +71,12 @@ class Driver:
             arrays[name] = Array(folder + name, "".join(digests for _, digests in strips))
         return arrays
 
-    def converge(self, tolerance: float, max_sweeps: int, after_sweep: Callable[[], None]) -> bool:
-        """Go on until an exact sweep is within `tolerance` (True), or `max_sweeps` have been made (False)."""
-        is_jacobi = self.method.name == JACOBI
-        while not (self.method.residual(self.history) <= tolerance if is_jacobi else self.verdict):
-            if len(self.history) >= max_sweeps:
-                return False
-            self._seconds = defaultdict(float)
-            if is_jacobi:
-                self._jacobi_step()
-            else:
-                self._ordered_step(tolerance)
-            after_sweep()
-        return True
+    def _step(self, tolerance: float, is_jacobi: bool) -> None:
+        self._seconds = defaultdict(float)
+        if is_jacobi:
+            self._jacobi_step()
+        else:
+            self._ordered_step(tolerance)
 
     def _jacobi_step(self) -> None:
         columns = self.method.renewed_by(len(self.history) + 1)

@@ -4,31 +4,27 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from hypergammon.errors import HypergammonError
 from hypergammon.model import index
 from hypergammon.model.history import Sweep
-from hypergammon.model.iteration import JACOBI, Method
+from hypergammon.model.iteration import Method
 from hypergammon.storage.zarr.chunks import StoredColumn
 from hypergammon.storage.zarr.manifest import Array
 from hypergammon_pipeline.shares.flow import Flow
+from hypergammon_pipeline.solving.loop import Loop
 from hypergammon_pipeline.solving.teams import Every, Team
 
 
-class VisitsDriver:
+class VisitsDriver(Loop):
     def __init__(self, team: Team, method: Method, finished: Mapping[str, StoredColumn]) -> None:
         assert not team.is_split
-        self.method, self._flow, (self._name,) = method, Every(team, Flow), method.table.names
-        self.history: list[Sweep] = []
-        self.verdict: Sweep | None = None
-        self.openings: dict[str, float] = {}
-        self._began = time.perf_counter()
+        super().__init__(method)
+        self._flow, (self._name,) = Every(team, Flow), method.table.names
+        self._began: float | None = time.perf_counter()
+        """Of the sweep in hand. The first one counts the listing of the plays."""
         self._flow(Flow.list_plays, finished)
-
-    @property
-    def sweeps(self) -> list[Sweep]:
-        return [*self.history, *filter(None, [self.verdict])]
 
     def start(self) -> None:
         self._flow(Flow.clear)
@@ -44,17 +40,9 @@ class VisitsDriver:
         path = folder + self._name
         return {self._name: Array(path, *self._flow(Flow.save, path, durable))}
 
-    def converge(self, tolerance: float, max_sweeps: int, after_sweep: Callable[[], None]) -> bool:
-        is_jacobi = self.method.name == JACOBI
-        while not (self.method.residual(self.history) <= tolerance if is_jacobi else self.verdict):
-            if len(self.history) >= max_sweeps:
-                return False
-            self._step(tolerance, is_jacobi)
-            after_sweep()
-            self._began = time.perf_counter()
-        return True
-
     def _step(self, tolerance: float, is_jacobi: bool) -> None:
+        if self._began is None:
+            self._began = time.perf_counter()
         ((residual, squares, changing),) = self._flow(Flow.sweep)
         number, swept, passes = len(self.history) + 1, time.perf_counter(), 0
         if not math.isfinite(squares):
@@ -75,6 +63,7 @@ class VisitsDriver:
             sweep_seconds=round(swept - self._began, 4),
             pass_seconds=round(now - swept, 4) if passes else 0.0,
         )
+        self._began = None
         if is_jacobi or passes:
             self.history.append(sweep)
         else:
