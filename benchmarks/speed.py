@@ -1,6 +1,6 @@
 """The solver against one iteration of GNU Backgammon's `makehyper -c 3`, which is M, all in one run.
 
-    python benchmarks/speed.py [--jobs default,gnubg,all,met,four] [--keep FOLDER]
+    python benchmarks/speed.py [--jobs default,gnubg,all,met,match,four] [--keep FOLDER]
 
 Each job is the whole command on two threads, from start to export, with its kernels compiled. The default
 solve is the median of three runs. It all takes over an hour on two otherwise idle cores, and 50 GB of disk.
@@ -59,6 +59,10 @@ def met(folder: Path) -> Measured:
     return measure("met", *flags, watch=folder)
 
 
+def whole_match(folder: Path) -> Measured:
+    return solve(folder, "--match", 7, "--no-parquet")
+
+
 def four(folder: Path) -> Measured:
     """This one compiles its own kernels, which is about a hundredth of its time."""
     return solve(folder, FOUR)
@@ -69,6 +73,7 @@ JOBS = {
     "gnubg": Job("`makehyper`'s own job, to `hyper3.bd`", gnubg, "M / 10"),
     "all": Job("`--tables all`", lambda folder: solve(folder, "--tables", "all"), "M / 3, 3 GB"),
     "met": Job("`met --length 9`", met, "2 M, 6 GB"),
+    "match": Job("`solve --match 7`", whole_match, "9 GB of disk when finished"),
     "four": Job("four checkers, cubeless", four, "4 M, 8 GB, 45 GB of disk"),
 }
 
@@ -130,6 +135,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         solve(Path(scratch, "compile"), "--tables", "outcomes,jacoby", "--tolerance", 0.9)
+        solve(Path(scratch, "compile"), "--checkers", 1, "--match", 2, "--no-parquet")
         measured = {}
         for name in arguments.jobs:
             measured[name] = JOBS[name].run(folder / name)

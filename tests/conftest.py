@@ -43,9 +43,48 @@ def store2(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def fractions1(tmp_path_factory):
+    """The tables cubeless and cube for 1 checker, with payoffs 1,2.5,4."""
+    return _solved(
+        tmp_path_factory, "fractions1", "--checkers", 1, "--tables", "cube", "--payoffs", "1,2.5,4"
+    )
+
+
+@pytest.fixture(scope="session")
+def matches2(tmp_path_factory):
+    """The cube, the outcomes and matches to 3 points for 2 checkers: for tests marked slow."""
+    return _solved(tmp_path_factory, "matches2", "--checkers", 2, "--tables", "cube,outcomes", "--match", 3)
+
+
+@pytest.fixture(scope="session")
 def visits2(tmp_path_factory):
     """The tables cubeless, outcomes and visits for 2 checkers."""
     return _solved(tmp_path_factory, "visits2", "--checkers", 2, "--tables", "visits")
+
+
+@pytest.fixture(scope="session")
+def steep2(tmp_path_factory):
+    """Every money table for 2 checkers, with the payoffs 1,3,5."""
+    return _solved(tmp_path_factory, "steep2", "--checkers", 2, "--payoffs", "1,3,5", "--tables", "all")
+
+
+@pytest.fixture(scope="session")
+def tenths1(tmp_path_factory):
+    """Every table for 1 checker, with payoffs that have fractions: 1,1.1,7.3."""
+    flags = "--payoffs", "1,1.1,7.3", "--tables", "all,visits"
+    return _solved(tmp_path_factory, "tenths1", "--checkers", 1, *flags)
+
+
+@pytest.fixture(scope="session")
+def jacoby_match1(tmp_path_factory):
+    """Every score of a 1-checker match to 3, with the Jacoby rule."""
+    return _solved(tmp_path_factory, "jacoby_match1", "--checkers", 1, "--match", 3, "--match-jacoby")
+
+
+@pytest.fixture(scope="session")
+def jacoby_match2(tmp_path_factory):
+    """The same for 2 checkers and 5 points: for tests marked slow."""
+    return _solved(tmp_path_factory, "jacoby_match2", "--checkers", 2, "--match", 5, "--match-jacoby")
 
 
 @pytest.fixture(scope="session")
@@ -66,6 +105,12 @@ def store3(tmp_path_factory):
 def store3_all(tmp_path_factory):
     """Every money table for 3 checkers: for tests marked full."""
     return _solved(tmp_path_factory, "all3", "--tables", "all")
+
+
+@pytest.fixture(scope="session")
+def seven_points3(tmp_path_factory):
+    """Every score of a 3-checker match to 7: for tests marked full."""
+    return _solved(tmp_path_factory, "seven_points3", "--match", 7)
 
 
 @pytest.fixture

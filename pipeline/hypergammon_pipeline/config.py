@@ -15,11 +15,12 @@ import msgspec
 from hypergammon.errors import InputError
 from hypergammon.model.iteration import JACOBI, METHODS
 from hypergammon.model.tables import CUBELESS, TABLES, TableSpec, named
+from hypergammon.rules.payoffs import STANDARD, Payoffs, parse_payoffs
 from hypergammon.rules.position import check_checkers
-from hypergammon.rules.stakes import Score, parse_score
+from hypergammon.rules.stakes import MAX_MATCH_LENGTH, Score, parse_score
+from hypergammon.storage.commands import default_stem, default_store
 from hypergammon.storage.files import Location
 from hypergammon.storage.zarr.chunks import chunks_across
-from hypergammon.storage.zarr.reader import default_store
 from hypergammon_pipeline.sizes import parse_size
 
 MAX_CONFIG_BYTES = 65_536
@@ -51,6 +52,15 @@ class Config(msgspec.Struct, frozen=True):
     """None stands for a default that depends on the other settings, the store or the machine."""
 
     checkers: Annotated[int, _count("checkers a side, from 1 to 5 (default: 3)", None, "K")] = 3
+    payoffs: Annotated[
+        list[float] | str,
+        Setting(
+            "for money, the points for a single game, a gammon and a backgammon (default: 1,2,3)",
+            "three numbers, such as [1, 3, 5]",
+            "1,G,B",
+            of_matches=False,
+        ),
+    ] = "1,2,3"
     tables: Annotated[
         list[str] | str | None,
         Setting(
@@ -67,6 +77,11 @@ class Config(msgspec.Struct, frozen=True):
         ),
     ] = None
     crawford: Annotated[bool, Setting("with --score: the Crawford game", of_matches=False)] = False
+    match: Annotated[
+        int | None,
+        Setting("solve every score of a match to N points", "a whole number", "N", MAX_MATCH_LENGTH, False),
+    ] = None
+    match_jacoby: Annotated[bool, Setting("in a match, gammons count only once the cube is turned")] = False
     store: Annotated[
         str | None, Setting("a path or s3:// URL (default: tables/hyperK.zarr)", "text in quotes", "PATH")
     ] = None
@@ -123,20 +138,26 @@ class Config(msgspec.Struct, frozen=True):
         return self.method.strip().lower()
 
     @property
+    def money_payoffs(self) -> Payoffs:
+        return parse_payoffs(self.payoffs)
+
+    @property
     def store_location(self) -> str:
-        return default_store(self.checkers) if self.store is None else self.store
+        return default_store(self.checkers, self.money_payoffs) if self.store is None else self.store
 
     @property
     def parquet_location(self) -> str | None:
         if isinstance(self.parquet, str):
             return self.parquet
-        return f"tables/hyper{self.checkers}.parquet" if self.parquet and self.money_tables else None
+        stem = default_stem(self.checkers, self.money_payoffs)
+        return f"{stem}.parquet" if self.parquet and self.money_tables else None
 
     @property
     def money_tables(self) -> list[TableSpec]:
-        if self.tables is None:
-            return [] if self.score else [CUBELESS]
-        return named(self.tables.split(",") if isinstance(self.tables, str) else self.tables)
+        names = self.tables.split(",") if isinstance(self.tables, str) else self.tables
+        if names is None:
+            names = [] if self.score or self.match else [CUBELESS.name]
+        return named(names, self.money_payoffs)
 
     @property
     def match_score(self) -> Score | None:
@@ -177,7 +198,12 @@ class Config(msgspec.Struct, frozen=True):
             raise InputError("crawford needs a score, such as --score 4,1.")
         if self.memory_bytes == 0:
             raise InputError("memory must be more than 0.")
-        if (self.match_score, self.money_tables) == (None, []):
+        if (self.score or self.match) and self.money_payoffs != STANDARD:
+            raise InputError(
+                f"a match is played for {STANDARD}, and payoffs {self.money_payoffs} are for money tables. "
+                "Solve matches in a store of their own."
+            )
+        if (self.match_score, self.match, self.money_tables) == (None, None, []):
             raise InputError("tables is empty: name at least one, such as cubeless.")
 
 

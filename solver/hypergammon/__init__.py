@@ -11,6 +11,7 @@ from hypergammon.probe.table import Table, open_table
 from hypergammon.probe.valuation import CubeAction
 from hypergammon.rules.dice import Roll
 from hypergammon.rules.ids import Situation
+from hypergammon.rules.payoffs import Payoffs
 from hypergammon.rules.position import Position
 from hypergammon.rules.stakes import Score, Stakes
 from hypergammon.version import __version__ as __version__
@@ -19,6 +20,7 @@ __all__ = [
     "CubeAction",
     "Evaluation",
     "HypergammonError",
+    "Payoffs",
     "Position",
     "RankedPlay",
     "Roll",

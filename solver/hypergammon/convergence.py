@@ -48,6 +48,10 @@ def _measure(store: Location, solved: View) -> Checkpoint:
     entry = manifest.tables.get(CUBELESS.name)
     if manifest.checkers != checkers:
         raise InputError(f"{files.name} is for {manifest.checkers} checkers, and the table for {checkers}.")
+    if manifest.payoffs != solved.payoffs:
+        raise InputError(
+            f"{files.name} is for payoffs {manifest.payoffs}, and the table for {solved.payoffs}."
+        )
     if not entry or not (entry.checkpoints or entry.finished):
         raise NotSolvedError(f"{files.name} has no checkpoint of the cubeless table yet.")
     snapshot = entry.finished.snapshot if entry.finished and not entry.checkpoints else entry.checkpoints[-1]

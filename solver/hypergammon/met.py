@@ -18,9 +18,9 @@ DIGITS = 10
 Row = tuple[int, int, str, float]
 
 
-def shipped(checkers: int) -> dict[Score, float]:
+def shipped(checkers: int, jacoby: bool = False) -> dict[Score, float]:
     """The match equities that come with the package, if it has any for this game."""
-    file = resources.files("hypergammon") / "data" / f"met{checkers}.csv"
+    file = resources.files("hypergammon") / "data" / f"met{checkers}{'_jacoby' * jacoby}.csv"
     lines = file.read_text(encoding="ascii").splitlines()[1:] if file.is_file() else []
     return {
         Score(int(away), int(opponent_away), state == "crawford"): float(chance)
@@ -28,33 +28,35 @@ def shipped(checkers: int) -> dict[Score, float]:
     }
 
 
-def shipped_length() -> int:
-    """The longest match that the shipped table covers.
+def shipped_length(*, jacoby: bool = False) -> int:
+    """The longest match that the shipped table covers, or with `jacoby` the one for the Jacoby rule.
 
     >>> shipped_length() >= 9
     True
     """
-    return max(shipped(3)).away
+    return max(shipped(3, jacoby), default=Score(1, 1)).away
 
 
-def match_win(score: Score) -> float:
+def match_win(score: Score, *, jacoby: bool = False) -> float:
     """The first side's chance of winning a 3-checker match from `score`, before the opening roll.
 
-    It comes from the table that ships with the package. Raises `HypergammonError` beyond that table.
+    It comes from a table that ships with the package: with `jacoby`, the one for matches in which a game
+    whose cube was never turned is worth one point. Raises `HypergammonError` beyond that table.
 
     >>> round(match_win(Score(3, 5)), 4)
     0.6206
     """
     try:
-        return match_equity(shipped(3), score)
+        return match_equity(shipped(3, jacoby), score)
     except KeyError:
+        length = min(max(score.away, score.opponent_away) + 1, MAX_MATCH_LENGTH)
         raise InputError(
-            f"{score} is not a score of the shipped {shipped_length()}-point table. "
-            f"Run: hypergammon met --length {min(max(score.away, score.opponent_away) + 1, MAX_MATCH_LENGTH)}"
+            f"{score} is not a score of the shipped {shipped_length(jacoby=jacoby)}-point"
+            f"{' Jacoby' * jacoby} table. Run: hypergammon met --length {length}{' --match-jacoby' * jacoby}"
         ) from None
 
 
-def take_point(score: Score, cube: int = 1) -> float:
+def take_point(score: Score, cube: int = 1, *, jacoby: bool = False) -> float:
     """The chance of winning a 3-checker game that the first side needs to take a double of `cube`.
 
     It counts no gammons and no redouble. The tables of a solved score count both.
@@ -67,7 +69,7 @@ def take_point(score: Score, cube: int = 1) -> float:
 
     def after(points: int) -> float:
         following = score.after(points)
-        return float(points > 0) if following is None else match_win(following)
+        return float(points > 0) if following is None else match_win(following, jacoby=jacoby)
 
     return (after(-cube) - after(-2 * cube)) / (after(2 * cube) - after(-2 * cube))
 
@@ -92,7 +94,7 @@ def as_csv(equities: MatchEquities, length: int) -> str:
     return "\n".join([",".join(FIELDS), *lines, ""])
 
 
-def as_gnubg_xml(equities: MatchEquities, length: int, checkers: int) -> str:
+def as_gnubg_xml(equities: MatchEquities, length: int, checkers: int, jacoby: bool = False) -> str:
     def add_row(table: ElementTree.Element, scores: list[Score]) -> None:
         row = ElementTree.SubElement(table, "row")
         for score in scores:
@@ -100,7 +102,7 @@ def as_gnubg_xml(equities: MatchEquities, length: int, checkers: int) -> str:
 
     root = ElementTree.Element("met")
     info = ElementTree.SubElement(root, "info")
-    ElementTree.SubElement(info, "name").text = f"Hypergammon, {checkers} checkers"
+    ElementTree.SubElement(info, "name").text = f"Hypergammon, {checkers} checkers" + ", Jacoby rule" * jacoby
     ElementTree.SubElement(info, "description").text = "Solved exactly by hypergammon, with the cube"
     ElementTree.SubElement(info, "length").text = str(length)
     aways = range(1, length + 1)

@@ -187,19 +187,28 @@ def shares(chances: ArrayLike, counts: Mapping[str, ArrayLike], label: str = "ch
     return figure
 
 
-def match_equities() -> Figure:
-    """A heat map of the shipped match equity table. Row and column 1 are the Crawford game."""
-    length = shipped_length()
+def match_equities(*, jacoby: bool = False, against: Callable[[Score], float] | None = None) -> Figure:
+    """A heat map of a shipped match equity table. Row and column 1 are the Crawford game.
+
+    With `against`, which gives a chance for each score, it shows how far the table is above that.
+    """
+    length = shipped_length(jacoby=jacoby)
     aways = range(1, length + 1)
-    chances = [
-        [match_win(Score(away, other, (away == 1) != (other == 1))) for other in aways] for away in aways
-    ]
-    figure, axes = _figure("points that the opponent needs", "points that I need", (6.4, 5.2))
-    image = axes.imshow(chances, _DIVERGING, vmin=0, vmax=1, extent=(0.5, length + 0.5, length + 0.5, 0.5))
-    for (row, column), chance in np.ndenumerate(chances):
-        colour = "white" if abs(chance - 0.5) > 0.3 else "black"
-        axes.text(column + 1, row + 1, f"{100 * chance:.1f}", ha="center", va="center", color=colour, size=9)
+    scores = [Score(away, other, (away == 1) != (other == 1)) for away in aways for other in aways]
+    chances = [match_win(score, jacoby=jacoby) - (against(score) if against else 0) for score in scores]
+    middle, half = (0, max(map(abs, chances)) or 1) if against else (0.5, 0.5)
+    side = max(5.2, 0.48 * length)
+    figure, axes = _figure("points that the opponent needs", "points that I need", (side + 1.2, side))
+    grid, extent = np.reshape(chances, (length, length)), (0.5, length + 0.5, length + 0.5, 0.5)
+    image = axes.imshow(
+        grid, _DIVERGING, vmin=middle - half, vmax=middle + half, extent=extent, aspect="auto"
+    )
+    for (row, column), chance in np.ndenumerate(grid):
+        colour = "white" if abs(chance - middle) > 0.6 * half else "black"
+        text = f"{100 * chance:{'+' * bool(against and chance)}z.1f}"
+        axes.text(column + 1, row + 1, text, ha="center", va="center", color=colour, size=8.5)
     axes.set(xticks=aways, yticks=aways)
     axes.grid(False)
-    figure.colorbar(image, label="my chance of winning the match", format=PercentFormatter(1))
+    label = "my chance of winning the match" + ", less the one expected" * bool(against)
+    figure.colorbar(image, label=label, format=PercentFormatter(1, decimals=0))
     return figure

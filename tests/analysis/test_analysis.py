@@ -168,7 +168,7 @@ def check_formats_agree(store, name, *flags):
 def test_the_two_checker_match_is_analysed_the_same_from_either_format(store2, copy_of, tmp_path_factory):
     store = copy_of(with_scores(store2, 3, tmp_path_factory))
     refused = run("analyse", SAMPLES / "match5_2checkers.mat", "--store", store).error
-    assert "--score 5,5" in refused and "--solve-missing" in refused
+    assert "--match 5" in refused and "--solve-missing" in refused
     result = check_formats_agree(store, "match5_2checkers", "--solve-missing")
     assert result["records"][0]["score"] == [4, 5]
     ends = [game["start_equity"] for game in result["games"][1:]] + [0]

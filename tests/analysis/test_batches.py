@@ -205,4 +205,3 @@ def test_the_habits_of_two_checker_files_give_their_twins_analysis(store2, copy_
             for each in (name, name.replace(".", ".clean."))
         )
         assert (habit["players"], habit["games"]) == (clean["players"], clean["games"])
-    assert "not exact" in run("analyse", HABITS / "jacoby-in-match.sgf", "--store", store).out

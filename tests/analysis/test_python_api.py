@@ -79,7 +79,7 @@ def test_a_bad_file_raises_unless_told_to_keep_going(store2):
     table, unsolved = open_table(store2), to_mat([Game.start(Rules(checkers=2, length=5))])
     for file, cause in [
         (b"", "^the file is empty"),
-        (unsolved.encode(), "not solved"),
+        (unsolved.encode(), "lacks 18 of the 18 scores"),
         (unsolved, "as bytes"),
     ]:
         with pytest.raises(HypergammonError, match=cause):

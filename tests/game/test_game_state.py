@@ -70,7 +70,7 @@ def test_the_crawford_game_comes_once_and_has_no_cube():
         (lambda: Game.start().roll(2, 1).roll(2, 1), "not been played"),
         (lambda: Game.start().roll(2, 1).act("24/20"), "not a legal play"),
         (lambda: Game.start().next_game(), "not over"),
-        (lambda: Game.start().resign(0, 4), "1, 2 or 3"),
+        (lambda: Game.start().resign(0, 4), "or a backgammon .3., not player 0 4"),
         (lambda: Game.start().resign(0).act("take"), "game is over"),
         (lambda: Game.start(Rules(length=1)).resign(0).next_game(), "match is over"),
         (lambda: Game.start(Rules(length=3), (3, 0)), "score of 3-0"),

@@ -2,6 +2,7 @@ import re
 import socket
 import subprocess
 from contextlib import contextmanager
+from itertools import product
 
 import pytest
 
@@ -9,7 +10,7 @@ from games import sample, with_scores
 from gnubg_engine import gnubg
 from helpers import COMMAND, run
 from hypergammon import Position, Score, Stakes, open_table
-from hypergammon.game import PerfectPlayer, Rules
+from hypergammon.game import Bot, PerfectPlayer, Rules
 from hypergammon.opponent.protocol import read_board
 from hypergammon.rules.ids import position_id
 
@@ -228,3 +229,24 @@ def test_a_score_is_solved_when_it_is_first_met(store2, copy_of):
 @pytest.mark.full
 def test_gnubg_plays_a_money_session_with_three_checkers(store3_all, tmp_path):
     assert len(against_gnubg(store3_all, tmp_path, 1, 0, 100, "--jacoby", "--beavers")["games"]) >= 100
+
+
+@pytest.mark.slow
+def test_a_level_and_a_seed_give_the_plays_of_the_python_bot(store2):
+    lines = [
+        with_fields(**BEHIND | {"f33": a, "f34": b, "f45": 0, "f28": 0, "f20": -1, "f22": 1})
+        for a, b in product(range(1, 7), repeat=2)
+    ]
+    games, table = [read_board(line, Rules(checkers=2)) for line in lines], open_table(store2)
+    with serving(store2, "--level", "beginner", "--seed", "3") as address, client(address) as ask:
+        served = [game.act(ask(line)).position for game, line in zip(games, lines, strict=True)]
+    assert served == [game.act(Bot(table, "beginner", 3).choose(game)).position for game in games]
+    assert served != [game.act(Bot(table).choose(game)).position for game in games]
+
+
+@pytest.mark.slow
+def test_money_is_played_for_the_stores_payoffs(fractions1):
+    line = with_fields(f11=0, f27=0, f33=0, f34=0)
+    with serving(fractions1) as address, client(address) as ask:
+        assert ask(line) == "roll\n"  # Too good to double: with 1 checker, every win is a gammon.
+        assert ask(with_fields(f11=0, f27=0, f33=0, f34=0, f3=3)).startswith("Error: ")

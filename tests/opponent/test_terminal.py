@@ -6,6 +6,7 @@ import pytest
 from games import read, read_file, with_scores
 from gnubg_engine import gnubg
 from helpers import run
+from obedient import by_hints
 
 
 @pytest.fixture
@@ -27,12 +28,6 @@ def play(monkeypatch, tmp_path):
         return run("play", "--store", store, *words)
 
     return session
-
-
-def by_hints(screen):
-    """Ask for a hint, then type its first line."""
-    *_, last_turn, _ = re.split(r"^(?:play \d\d.*?: |\w.*\? )", screen, flags=re.MULTILINE)
-    return re.split(r" {2,}", last_turn)[1] if last_turn.startswith("hint") else "hint"
 
 
 def test_following_the_hints_makes_no_error_and_the_record_says_so(play, store2):
@@ -157,3 +152,28 @@ def test_gnubg_imports_a_saved_match(play, store2, tmp_path_factory, tmp_path):
 def test_gnubg_imports_a_saved_session_with_three_checkers(play, store3, tmp_path):
     play(store3, by_hints, "--cubeless", "--games", 5, "--seed", 5, "--save", "a.mat")
     check_gnubg_imports(tmp_path / "a.mat")
+
+
+def test_a_weaker_bot_errs_and_a_seed_repeats_its_errors(play, store2):
+    words = "--games", 2, "--level", "Beginner", "--seed", 1
+    done = play(store2, by_hints, *words, "--save", "a.mat")
+    person, bot = run("analyse", "a.mat", "--store", store2, "--json").json["players"]
+    assert (person["mistakes"], bot["name"]) == (0, "hypergammon (beginner)") and bot["mistakes"] > 0
+    assert play(store2, by_hints, *words, "--save", "b.mat").out == done.out.replace("a.mat", "b.mat")
+
+
+def test_money_is_played_for_the_stores_payoffs(play, fractions1):
+    done = play(fractions1, ["resign backgammon"], "--seed", 1, "--save", "a.mat")
+    assert "payoffs 1,2.5,4" in done.out and "Score: player 0, hypergammon 4." in done.out
+    assert run("analyse", "a.mat", "--store", fractions1, "--json").json["records"][0]["score"] == [0, 4]
+    assert "1,2.5,4" in play(fractions1, [], "--match", 3).error
+
+
+def test_a_match_may_have_the_jacoby_rule(play, store1, copy_of):
+    words = "--match", 2, "--match-jacoby", "--seed", 1
+    assert play(store1, [], *words).error.endswith("--match 2 --match-jacoby")
+    store = copy_of(store1)
+    assert play(store, by_hints, *words, "--solve-missing", "--save", "a.mat").code == 0
+    result = run("analyse", "a.mat", "--store", store, "--json").json
+    assert result["records"][0]["rules"]["match_jacoby"] and max(result["records"][0]["score"]) >= 2
+    assert [player["mistakes"] for player in result["players"]] == [0, 0]

@@ -35,10 +35,12 @@ def test_a_checkpoint_is_measured_against_plain_sweeps(store1, tmp_path):
         assert checkpoint.error_by_pips[position.pips] == pytest.approx(errors[position], abs=1e-12)
 
 
-def test_a_finished_store_has_no_error_and_another_game_is_refused(store1, store2):
+def test_a_finished_store_has_no_error_and_another_game_is_refused(store1, store2, tenths1):
     assert measure_checkpoint(store2, open_table(store2)).error == 0
     with pytest.raises(HypergammonError, match="is for 1 checkers, and the table for 2"):
         measure_checkpoint(store1, open_table(store2))
+    with pytest.raises(HypergammonError, match=r"payoffs 1,1.1,7.3, and the table for 1,2,3"):
+        measure_checkpoint(tenths1, open_table(store1))
 
 
 def test_the_pip_map_has_the_side_on_roll_across():

@@ -220,8 +220,8 @@ def test_a_money_game_that_is_headed_by_its_stake_limit_needs_the_flag(limit):
 
 def test_a_match_is_told_from_a_money_game():
     text = habit("money-as-match.mat")
-    assert read(text, money=False).rules == Rules(length=16)
-    assert read(text.replace("16 point", "15 point")).rules == Rules(length=15)
+    assert read(text, money=False, match_jacoby=False).rules == Rules(length=16)
+    assert read(text.replace("16 point", "15 point")).rules == Rules(length=15, match_jacoby=True)
     assert read(text.replace("16 point", "2 point").replace("1 point", "3 points and the match")).score == (
         0,
         3,
@@ -229,12 +229,6 @@ def test_a_match_is_told_from_a_money_game():
     elsewhere = text.replace("BackgammonGalaxy", "Club")
     assert "--money" in read(elsewhere).notes[-1] and "--money" in refusal(elsewhere.replace("16 p", "32 p"))
     assert read(sample("match5.sgf"), money=True).rules == Rules()
-
-
-def test_a_match_with_the_jacoby_rule_is_never_graded_without_a_word():
-    for text in (habit("jacoby-in-match.sgf"), '; [Jacoby "On"]\n' + sample("match3.mat")):
-        assert re.match("These figures are not exact: .* Jacoby rule", read(text).notes[0])
-    assert not read(sample("match3.sgf")).notes
 
 
 @pytest.mark.parametrize("mark", ["Illegal play", "Illegal play (0;0;1;Takes 21: (x);Wins;1;0;-2;6;4;)"])

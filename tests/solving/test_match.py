@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from functools import partial
 
 import pyarrow.parquet as pq
 import pytest
@@ -166,21 +167,34 @@ def test_impossible_cubes_are_refused(stakes, message):
         Stakes(**stakes)
 
 
-def test_the_shipped_table_is_whole_and_rises_with_the_lead():
-    length = met.shipped_length()
-    assert len(met.shipped(3)) == len(match.scores_to(length)) - 1
+@pytest.mark.parametrize(("jacoby", "length"), [(False, 15), (True, 9)])
+def test_a_shipped_table_is_whole_and_rises_with_the_lead(jacoby, length):
+    win = partial(met.match_win, jacoby=jacoby)
+    assert met.shipped_length(jacoby=jacoby) == length
+    assert len(met.shipped(3, jacoby)) == len(match.scores_to(length)) - 1
     for away in range(2, length + 1):
-        chances = [met.match_win(Score(away, other, other == 1)) for other in range(1, length + 1)]
+        chances = [win(Score(away, other, other == 1)) for other in range(1, length + 1)]
         assert chances == sorted(chances) and chances[away - 1] == 0.5
-    assert met.take_point(Score(2, 2)) == met.match_win(Score(2, 1, crawford=True))
+    assert met.take_point(Score(2, 2), jacoby=jacoby) == win(Score(2, 1, crawford=True))
     with pytest.raises(InputError, match=f"{length}-point"):
-        met.match_win(Score(length + 1, 2))
+        win(Score(length + 1, 2))
+
+
+def test_with_the_jacoby_rule_the_crawford_game_is_worth_one_point():
+    for away in range(3, 10):
+        after_a_win = met.match_win(Score(away - 1, 1), jacoby=True)
+        assert met.match_win(Score(away, 1, True), jacoby=True) == pytest.approx(after_a_win / 2, abs=1e-10)
+
+
+def test_the_shipped_table_agrees_with_the_one_that_was_first_released():
+    """That one was solved by another method, one table at a time."""
+    assert_same_table(met.as_csv(met.shipped(3), 9), reference("met3_first_release.csv"), 1e-7)
 
 
 @pytest.mark.parametrize(
-    "length", [pytest.param(2, marks=pytest.mark.slow), pytest.param(3, marks=pytest.mark.full)]
+    ("length", "jacoby"),
+    [pytest.param(2, False, marks=pytest.mark.slow), pytest.param(3, True, marks=pytest.mark.full)],
 )
-def test_the_short_scores_of_the_shipped_table_regenerate(tmp_path, length):
-    """It was solved by algorithm 1, so its last digits are that method's."""
-    shipped = list(csv.DictReader(met.as_csv(met.shipped(3), length).splitlines()))
-    assert_same_table(solve_met(tmp_path / "s", 3, length).out, shipped, 1e-7)
+def test_the_short_scores_of_a_shipped_table_regenerate(tmp_path, length, jacoby):
+    solved = solve_met(tmp_path / "s", 3, length, *["--match-jacoby"] * jacoby)
+    assert solved.out == met.as_csv(met.shipped(3, jacoby), length)

@@ -2,8 +2,6 @@
 
 import json
 import os
-import subprocess
-import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -13,7 +11,7 @@ import pytest
 
 import hypergammon
 import hypergammon_pipeline
-from helpers import COMMAND, ROOT, run
+from helpers import COMMAND, ROOT, peak_memory, run
 from hypergammon.errors import DamagedError, NotSolvedError
 from hypergammon.model import index
 from hypergammon.rules.dice import ROLLS
@@ -255,7 +253,7 @@ def test_damaged_values_in_a_working_file_are_never_read(tmp_path, damage):
     [
         (lambda text: text[:200], "cannot be read"),
         (lambda text: text.replace('"tolerance": 1e-14', '"tolerance": 1e-15'), "checksum"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "Upgrade"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 3'), "Upgrade"),
         (lambda text: json.dumps({"zarr_format": 3, "node_type": "group"}), "not a hypergammon store"),
     ],
 )
@@ -296,17 +294,6 @@ def test_python_solves_with_the_same_settings(store, store1):
         ROOT / "configs/quick.toml", checkers=1, tables=["cube"], store=store, parquet=False
     )
     assert solved["tables"]["cube"]["sha256"] == status(store1, "cube")["sha256"]
-
-
-def peak_memory(command, **options):
-    """The most that a command ever had resident. A direct child would inherit this process's peak."""
-    launcher = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    peak = int(subprocess.check_output([sys.executable, "-c", launcher, *command], **options))
-    print(command[3], "peaked at", peak)
-    return peak * (1 if sys.platform == "darwin" else 1024)
 
 
 @pytest.mark.full

@@ -28,6 +28,7 @@ from cluster_rig import (
 from helpers import run
 from hypergammon.storage.files import Destination, destination
 from hypergammon.storage.parquet.writer import write_parquet
+from hypergammon.storage.zarr.manifest import SCRATCH
 from hypergammon.storage.zarr.reader import Reader
 from published import export, furthest_apart
 
@@ -68,6 +69,11 @@ def objects(seaweed, prefix):
     return {each["path"]: bytes(bucket.get(each["path"]).bytes()) for each in bucket.list(prefix).collect()}
 
 
+def leftovers(keys):
+    """What a finished solve should have removed: the store's scratch folder, and hidden files."""
+    return [key for key in keys if f"/{SCRATCH}/" in key or "/." in key]
+
+
 def test_a_cluster_solves_and_exports_on_s3_and_the_keys_go_nowhere(seaweed, dask, solve, store2):
     store, parquet = "s3://tables/whole/hyper2.zarr", "s3://tables/whole/hyper2.parquet"
     dask.staff(2)
@@ -75,7 +81,7 @@ def test_a_cluster_solves_and_exports_on_s3_and_the_keys_go_nowhere(seaweed, das
         done = solve(store, "--scheduler", f"127.0.0.1:{port}", "--parquet", parquet).finish()
     assert_solved(done, store)
     stored = objects(seaweed, "whole")
-    assert [key for key in stored if "/work/scratch/" in key or "/." in key] == []
+    assert leftovers(stored) == []
 
     equity = pq.read_table(io.BytesIO(stored["whole/hyper2.parquet"]))["equity"].to_numpy()
     assert hashlib.sha256(equity.astype("<f8").tobytes()).hexdigest() == laptop_sha256()
@@ -178,7 +184,7 @@ def test_a_live_holder_keeps_the_lease_and_a_frozen_one_loses_it(seaweed, solve)
     done = second.finish()
     assert_solved(done, store)
     assert "is leased" in done.err and "resuming after sweep 3" in done.err
-    assert [key for key in objects(seaweed, "leased") if "/work/scratch/" in key or "/." in key] == []
+    assert leftovers(objects(seaweed, "leased")) == []
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -42,6 +43,17 @@ def run(*words):
         except SystemExit as stop:
             code = stop.code
     return Done(code, out.getvalue(), err.getvalue())
+
+
+def peak_memory(command, **options):
+    """The most that a command ever had resident. A direct child would inherit this process's peak."""
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = int(subprocess.check_output([sys.executable, "-c", launcher, *map(str, command)], **options))
+    print(*command, "peaked at", peak)
+    return peak * (1 if sys.platform == "darwin" else 1024)
 
 
 def reference(name):

@@ -26,42 +26,44 @@ PLAYS = np.array(
 OTHER = {"centred": "centred", "mover": "opponent", "opponent": "mover"}
 
 
-def after(away, other, points):
+def after(away, other, points, jacoby):
     """The match-winning chance once a game has been won by `points` (negative: lost)."""
     new_away, new_other = (away - points, other) if points > 0 else (away, other + points)
     if new_away <= 0 or new_other <= 0:
         return float(new_away <= 0)
-    return match_win(new_away, new_other, min(away, other) > 1 and min(new_away, new_other) == 1)
+    return match_win(new_away, new_other, min(away, other) > 1 and min(new_away, new_other) == 1, jacoby)
 
 
-def with_best_cube(away, other, crawford, cube, owner, no_double):
+def with_best_cube(away, other, crawford, cube, owner, no_double, jacoby=False):
     """Doubling is always on offer here, up to a cube that no match can use."""
     if crawford or owner == "opponent" or cube >= 16:
         return no_double
-    doubled = np.minimum(after(away, other, cube), no_double_values(away, other, False, 2 * cube, "opponent"))
+    taken = no_double_values(away, other, False, 2 * cube, "opponent", jacoby)
+    doubled = np.minimum(after(away, other, cube, jacoby), taken)
     return np.where(RESULTS == 0, np.maximum(no_double, doubled), no_double)
 
 
 @cache
-def no_double_values(away, other, crawford, cube, owner):
+def no_double_values(away, other, crawford, cube, owner, jacoby=False):
     sides = [(away, other, crawford, cube, owner), (other, away, crawford, cube, OTHER[owner])]
+    won = [-1, -1, -1, 0, 1, 1, 1] if jacoby and cube == 1 else range(-3, 4)
     finished = [
-        np.array([after(*side[:2], cube * points) if points else 0.5 for points in range(-3, 4)])[RESULTS + 3]
+        np.array([after(*side[:2], cube * points, jacoby) if points else 0.5 for points in won])[RESULTS + 3]
         for side in sides
     ]
     values, change = finished, 1.0
     while change > 1e-13:
-        leaves = [1 - with_best_cube(*side, value) for side, value in zip(sides, values, strict=True)]
+        leaves = [1 - with_best_cube(*side, value, jacoby) for side, value in zip(sides, values, strict=True)]
         new = [np.where(RESULTS, finished[i], leaves[1 - i][PLAYS].max(axis=2) @ WAYS / 36) for i in (0, 1)]
         values, change = new, np.abs(np.subtract(new, values)).max()
     return values[0]
 
 
 @cache
-def match_win(away, other, crawford):
+def match_win(away, other, crawford, jacoby=False):
     def opening(away, other):
         theirs = (other, away, crawford, 1, "centred")
-        leaves = 1 - with_best_cube(*theirs, no_double_values(*theirs))
+        leaves = 1 - with_best_cube(*theirs, no_double_values(*theirs, jacoby), jacoby)
         return leaves[PLAYS[NUMBER[Position.start(1)]]].max(axis=1)[WAYS == 2].mean()
 
     return (opening(away, other) + 1 - opening(other, away)) / 2

@@ -266,7 +266,7 @@ def described(table, **changes):
         (lambda table: table.drop_columns("win"), "its columns are not those of its description"),
         (lambda table: table.replace_schema_metadata(), "it has no description"),
         (lambda table: table.replace_schema_metadata({"hypergammon": '{"a":' * 99_999}), "cannot be read"),
-        (lambda table: described(table, format_version=3), "Upgrade hypergammon"),
+        (lambda table: described(table, format_version=4), "Upgrade hypergammon"),
         (lambda table: described(table, checkers=99), "its description cannot be read"),
         (lambda table: described(table, tables={}), "known columns and their tables"),
     ],

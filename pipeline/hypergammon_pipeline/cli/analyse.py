@@ -19,7 +19,7 @@ from hypergammon.errors import HypergammonError, InputError
 from hypergammon.storage.files import Destination
 from hypergammon_pipeline.cli import common, playing
 
-_OPTIONS = ("money", "jacoby", "beavers", "crawford", "cubeless", "unfinished")
+_OPTIONS = ("money", "jacoby", "beavers", "crawford", "match_jacoby", "payoffs", "cubeless", "unfinished")
 _LINE_EVERY_SECONDS = 10.0
 
 log = logging.getLogger("hypergammon")
@@ -32,7 +32,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     switch = argparse.BooleanOptionalAction
     rules.add_argument(
-        "--jacoby", action=switch, help="the Jacoby rule (default: off, unless the scores show it)"
+        "--jacoby", action=switch, help="the Jacoby rule for money (default: off, unless the scores show it)"
+    )
+    rules.add_argument(
+        "--match-jacoby",
+        action=switch,
+        help="the Jacoby rule in matches (default: off, unless the file, its site or the scores show it)",
+    )
+    rules.add_argument(
+        "--payoffs", metavar="1,G,B", help="what money games were played for, as the store's (default: 1,2,3)"
     )
     rules.add_argument("--beavers", action=switch, help="beavers (default: off, unless one is made)")
     rules.add_argument(

@@ -21,6 +21,12 @@ class _StandardError(logging.Handler):
         print(prefix + record.getMessage(), file=sys.stderr, flush=True)
 
 
+def log_to_standard_error() -> None:
+    log = logging.getLogger("hypergammon")
+    log.handlers, log.propagate = [_StandardError()], False
+    log.setLevel(logging.INFO)
+
+
 def _not_a_flag(word: str) -> str:
     """An XGID without its `XGID=` starts with a hyphen. Behind a space, argparse takes it for a value."""
     return f" {word}" if re.match(r"-[-a-pA-P]{25}\s*$|-[-a-zA-Z]*:", word) else word
@@ -41,9 +47,7 @@ def _parse(summaries: Mapping[str, str], words: list[str]) -> argparse.Namespace
 
 def dispatch(summaries: Mapping[str, str], argv: Sequence[str] | None) -> int:
     arguments = _parse(summaries, list(sys.argv[1:] if argv is None else argv))
-    log = logging.getLogger("hypergammon")
-    log.handlers, log.propagate = [_StandardError()], False
-    log.setLevel(logging.INFO)
+    log_to_standard_error()
     try:
         arguments.run(arguments)
     except (HypergammonError, OSError) as error:

@@ -5,12 +5,8 @@ from __future__ import annotations
 import argparse
 from dataclasses import fields
 
-from hypergammon.probe.query import Query
+from hypergammon.probe.query import Query, tidy_owner
 from hypergammon_pipeline.cli import common
-
-
-def _owner(text: str) -> str:
-    return text.strip().lower().replace("centered", "centred")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,11 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     switch = argparse.BooleanOptionalAction
     stakes.add_argument("--cube", type=int, metavar="N", help="the cube's value (default: 1, or 2 if owned)")
-    stakes.add_argument("--owner", type=_owner, choices=("centred", "mover", "opponent"), help="of the cube")
-    stakes.add_argument("--jacoby", action=switch, help="gammons count only once the cube is turned")
+    stakes.add_argument(
+        "--owner", type=tidy_owner, choices=("centred", "mover", "opponent"), help="of the cube"
+    )
+    stakes.add_argument("--jacoby", action=switch, help="for money, gammons count only once the cube turns")
     stakes.add_argument("--beavers", action=switch, help="a double may be beavered")
     stakes.add_argument("--score", metavar="A,B", help="the side on roll is A-away, and its opponent B-away")
     stakes.add_argument("--crawford", action=switch, help="this is the Crawford game")
+    stakes.add_argument("--match-jacoby", action=switch, help="the Jacoby rule in a match")
     stakes.add_argument("--cubeless", action="store_true", help="ignore an ID's cube and score")
     common.add_store(parser)
     common.add_solve_missing(parser)

@@ -6,8 +6,7 @@ import argparse
 import logging
 
 from hypergammon import met
-from hypergammon.errors import InputError
-from hypergammon.rules.stakes import MAX_MATCH_LENGTH
+from hypergammon.rules.stakes import MAX_MATCH_LENGTH, check_match_length
 from hypergammon_pipeline.cli.settings import add_run_flags, config_from
 
 
@@ -20,9 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    length, out = arguments.length, arguments.out
-    if not 1 <= length <= MAX_MATCH_LENGTH:
-        raise InputError(f"the match length must be from 1 to the limit of {MAX_MATCH_LENGTH}, not {length}.")
+    length, out = check_match_length(arguments.length), arguments.out
     config = config_from(arguments)
     from hypergammon.storage.equities import check_equities_destination, write_equities
     from hypergammon_pipeline.solving.run import run_match
@@ -33,5 +30,5 @@ def run(arguments: argparse.Namespace) -> None:
     if out is None:
         print(met.as_csv(equities, length), end="")
     else:
-        write_equities(out, equities, length, config.checkers)
+        write_equities(out, equities, length, config.checkers, config.match_jacoby)
         logging.getLogger("hypergammon").info("wrote %s", out)

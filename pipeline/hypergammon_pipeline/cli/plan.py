@@ -6,6 +6,7 @@ import argparse
 from typing import Any
 
 from hypergammon.errors import InputError
+from hypergammon.model.tables import TABLES
 from hypergammon_pipeline.cli.common import add_json, print_json
 from hypergammon_pipeline.cli.settings import add_solve_flags, config_from
 from hypergammon_pipeline.sizes import format_duration, format_size, parse_size
@@ -43,17 +44,18 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--latency is in seconds, from 0 to {_LONGEST_LATENCY}, not {arguments.latency:g}.")
     if not bandwidth:
         raise InputError("--bandwidth must be more than 0.")
-    from hypergammon_pipeline.solving.forecast import Network, forecast
+    from hypergammon_pipeline.solving.estimates import Network
+    from hypergammon_pipeline.solving.forecast import forecast
 
     plan = forecast(config, arguments.nodes, Network(arguments.latency, bandwidth))
     if arguments.json:
         print_json(plan)
     else:
-        _print_figures(plan)
+        _print_figures(plan, bool(config.match))
         _print_advice(plan, config.store_location)
 
 
-def _print_figures(plan: dict[str, Any]) -> None:
+def _print_figures(plan: dict[str, Any], is_match: bool) -> None:
     print(f"{plan['checkers']} checkers: {plan['positions']:,} positions")
     print(f"workers  {plan['workers']}, with {plan['threads']} threads each")
     own_disk = f", and {format_size(plan['worker_disk'])} of its own disk" if plan["worker_disk"] else ""
@@ -67,12 +69,20 @@ def _print_figures(plan: dict[str, Any]) -> None:
             f"traffic  {format_size(plan['traffic'])}, at {format_size(plan['bandwidth'])}/s for each worker"
         )
     print(f"time     about {format_duration(plan['seconds'])}, if the cores are like this machine's")
-    for name, table in plan["tables"].items():
+    if (equities := plan["match_equities"])["scores"]:
+        print(f"  the match equities of {equities['scores']} scores: {equities['tables']} tables, not kept")
+    tables, solved = plan["tables"], plan["solved"]
+    if is_match:  # It has too many tables to list.
+        tables = {name: table for name, table in tables.items() if name in TABLES}
+        solved = [name for name in solved if name in TABLES]
+        lacking, done = len(plan["tables"]) - len(tables), len(plan["solved"]) - len(solved)
+        print(f"  {plan['scores']} scores: {lacking} tables to solve" + f", and {done} solved" * bool(done))
+    for name, table in tables.items():
         passes = f" and {table['passes']} passes" if table["passes"] else ""
         duration = format_duration(table["seconds"])
         print(f"  {name}: about {table['sweeps']} sweeps{passes}, {table['layout']}, {duration}")
-    if plan["solved"]:
-        print(f"  already solved: {', '.join(plan['solved'])}")
+    if solved:
+        print(f"  already solved: {', '.join(solved)}")
 
 
 def _print_advice(plan: dict[str, Any], store: str) -> None:

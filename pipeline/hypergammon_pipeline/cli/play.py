@@ -19,9 +19,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     length.add_argument("--match", type=whole, default=0, metavar="N", help="play a match to N points")
     playing.add_money_rules(parser)
+    playing.add_match_jacoby(parser)
     parser.add_argument("--cubeless", action="store_true", help="play for money without a cube")
+    playing.add_level(parser)
     parser.add_argument("--name", default="player", help="yours, for the board and the record")
-    parser.add_argument("--seed", type=int, help="the same seed gives the same dice (default: a new one)")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        help="the same seed gives the same dice, and the same errors by the bot (default: a new one)",
+    )
     record = parser.add_mutually_exclusive_group()
     record.add_argument("--save", metavar="FILE", help="a new .mat file (default: hypergammon-DATE-N.mat)")
     record.add_argument("--no-save", action="store_true", help="keep no record")
@@ -44,6 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
         cube=not arguments.cubeless,
         jacoby=arguments.jacoby,
         beavers=arguments.beavers,
+        match_jacoby=arguments.match_jacoby,
+        payoffs=source.payoffs(),
     )
     saved = None if arguments.no_save else sitting.new_record_name(arguments.save)
     if isinstance(sys.stdin, io.TextIOWrapper):
@@ -55,6 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
         source,
         rules,
         name=arguments.name,
+        level=arguments.level,
         seed=arguments.seed,
         games=1 if arguments.games is None else arguments.games,
         saved=saved,

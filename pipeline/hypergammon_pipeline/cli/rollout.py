@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     playing.add_money_rules(parser)
     parser.add_argument("--score", metavar="A,B", help="the side on roll is A-away, and its opponent B-away")
     parser.add_argument("--crawford", action="store_true", help="this is the Crawford game")
+    playing.add_match_jacoby(parser)
     common.add_json(parser)
     common.add_store(parser)
     common.add_solve_missing(parser)
@@ -43,7 +44,8 @@ def run(arguments: argparse.Namespace) -> None:
         crawford=arguments.crawford,
     )
     where = common.position_text(arguments.position) if arguments.position else None
-    done = rollout(common.table_source(arguments), arguments.games, arguments.seed, stakes, where, _progress)
+    source = common.table_source(arguments)
+    done = rollout(source, arguments.games, arguments.seed, stakes, where, _progress, arguments.match_jacoby)
     if arguments.json:
         common.print_json(done.as_dict())
     else:

@@ -5,24 +5,25 @@ from __future__ import annotations
 import argparse
 import logging
 from contextlib import suppress
+from functools import partial
 
 from hypergammon.errors import NotSolvedError
 from hypergammon.game import Game, Rules
 from hypergammon.game.player import needs
 from hypergammon.opponent.protocol import reply
 from hypergammon.opponent.server import Server, discreet
+from hypergammon.rules.payoffs import STANDARD
 from hypergammon_pipeline.cli import common, playing
 
 log = logging.getLogger("hypergammon")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="where to listen (default: %(default)s)")
-    parser.add_argument(
-        "--port", type=playing.whole_number, default=4321, help="0 for any free one (default: %(default)s)"
-    )
+    playing.add_address(parser, 4321)
     playing.add_money_rules(parser)
     parser.add_argument("--cubeless", action="store_true", help="money games have no cube")
+    playing.add_level(parser)
+    parser.add_argument("--seed", type=int, help="the same seed gives the same errors (default: new ones)")
     common.add_store(parser)
     common.add_solve_missing(parser)
 
@@ -34,14 +35,18 @@ def run(arguments: argparse.Namespace) -> None:
         cube=not arguments.cubeless,
         jacoby=arguments.jacoby,
         beavers=arguments.beavers,
+        payoffs=source.payoffs(),
     )
+    if money.payoffs != STANDARD:
+        log.warning("the bot plays for payoffs %s, and GNU Backgammon scores %s.", money.payoffs, STANDARD)
     tables = discreet(source.on_demand(money.checkers))
     if not arguments.solve_missing:
         try:
             source.open([needs(Game.start(money))])
         except NotSolvedError as error:
             log.warning("money games will be refused: %s", error)
-    with Server(arguments.host, arguments.port, lambda line: reply(line, money, tables)) as server:
+    answer = partial(reply, money=money, tables=tables, level=arguments.level, seed=arguments.seed)
+    with Server(arguments.host, arguments.port, answer) as server:
         address = f"{arguments.host}:{server.server_address[1]}"
         log.info("listening on %s. In GNU Backgammon:", address)
         log.info("  set variation %d-chequer-hypergammon", money.checkers)

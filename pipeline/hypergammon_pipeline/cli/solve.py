@@ -5,8 +5,13 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
+from hypergammon.probe.source import game_of_new_store
 from hypergammon.probe.valuation import money_table
 from hypergammon.rules.stakes import Stakes
+from hypergammon.storage.files import open_files
+from hypergammon.storage.zarr.manifest import find_manifest
 from hypergammon_pipeline.cli.settings import add_solve_flags, config_from
 from hypergammon_pipeline.config import Config
 
@@ -27,5 +32,11 @@ def solve_for(store: str, checkers: int, needed: Sequence[Stakes | None]) -> Non
     from hypergammon_pipeline.solving import run
 
     tables = [money_table(stakes).name for stakes in needed if not (stakes and stakes.score)]
-    scores = [stakes.score for stakes in needed if stakes and stakes.score]
-    run.run(Config(checkers=checkers, store=store, tables=tables, parquet=False), scores=scores)
+    manifest = find_manifest(open_files(store))
+    payoffs = str(manifest.payoffs if manifest else game_of_new_store(store)[1])
+    config = Config(checkers=checkers, payoffs=payoffs, tables=[], store=store, parquet=False)
+    if tables:
+        run.run(replace(config, tables=tables))
+    for jacoby in (False, True):
+        if scores := [each.score for each in needed if each and each.score and each.match_jacoby == jacoby]:
+            run.run(replace(config, match_jacoby=jacoby), scores=scores)

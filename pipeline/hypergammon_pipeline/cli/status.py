@@ -9,6 +9,7 @@ from typing import Any
 
 from hypergammon.model.history import Sweep
 from hypergammon.probe.status import store_status, table_history
+from hypergammon.rules.payoffs import STANDARD, as_payoffs
 from hypergammon.storage.files import open_files
 from hypergammon_pipeline.cli.common import add_json, add_store, print_json
 
@@ -36,10 +37,14 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _print_status(store: str, status: dict[str, Any]) -> None:
-    print(f"{store}: {status['checkers']}-checker hypergammon")
-    for name, table in status["tables"].items():
+    payoffs, tables = as_payoffs(status["payoffs"]), status["tables"]
+    print(
+        f"{store}: {status['checkers']}-checker hypergammon" + f", payoffs {payoffs}" * (payoffs != STANDARD)
+    )
+    for name, table in tables.items():
+        unfinished = "out of date" if table["out_of_date"] else "not converged"
         facts = [
-            f"converged to {table['tolerance']:g}" if table["converged"] else "not converged",
+            f"converged to {table['tolerance']:g}" if table["converged"] else unfinished,
             f"{table['method']} method" + ("" if table["start"] is None else f" from {table['start']:g}"),
             f"{table['sweeps']} sweeps" + (f" and {table['passes']} passes" if table["passes"] else ""),
         ]
@@ -56,5 +61,9 @@ def _print_status(store: str, status: dict[str, Any]) -> None:
         print(f"match score {score}: solved")
     if status["running"]:
         print("A solve is running.")
-    elif any(table["checkpoint"] or not table["converged"] for table in status["tables"].values()):
+    elif any(
+        table["checkpoint"] or not (table["converged"] or table["out_of_date"]) for table in tables.values()
+    ):
         print("The solve has stopped. Run its command again to go on.")
+    elif any(table["out_of_date"] for table in tables.values()):
+        print("Some tables were solved from one that has since changed. Run their commands again.")

@@ -6,62 +6,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hypergammon.errors import InputError
-from hypergammon.model import index, match
+from hypergammon.model import index
 from hypergammon.model.iteration import Method
-from hypergammon.model.tables import TABLES, WIN_ONLY
-from hypergammon.rules.stakes import Score
+from hypergammon.model.tables import WIN_ONLY
 from hypergammon.storage.files import open_files
 from hypergammon.storage.zarr.manifest import WORK, Manifest
 from hypergammon_pipeline.cluster.dask_executor import local_resources
 from hypergammon_pipeline.cluster.executor import Resources
 from hypergammon_pipeline.config import Config
+from hypergammon_pipeline.planning.job import Job
 from hypergammon_pipeline.planning.layout import Layout, Wishes, choose_layout
 from hypergammon_pipeline.planning.memory import column_bytes
-from hypergammon_pipeline.planning.wanted import Wanted, method_for, money_wanted, score_wanted, unsolved
+from hypergammon_pipeline.planning.wanted import Wanted, method_for, unsolved
+from hypergammon_pipeline.planning.waves import GROUP, guess_memory, packs
 from hypergammon_pipeline.sizes import format_size
 
 _CHECKPOINTS = 3
 """The two that are kept, and the next one or the finished table while it is written."""
 _MESSAGES = 2.5
 """A split table's messages, in tables: those of one exchange, and the last one's until they are deleted."""
-_WORKING_COLUMNS = 16
+_WORKING_TABLES = 40
 """What the scores that are being solved keep in the store, with the tables that later ones share."""
 _PARQUET_BYTES_PER_VALUE = 7.2
 _BOUNDLESS = Resources(1, 1, 1 << 50, local=False)
-
-
-@dataclass(frozen=True)
-class Job:
-    config: Config
-    scores: Sequence[Score]
-    """Those whose tables are kept."""
-    equities: Sequence[Score] = ()
-    """Those that are solved for their match equity alone."""
-    has_money: bool = True
-
-    @classmethod
-    def of(cls, config: Config, scores: Sequence[Score] = ()) -> Job:
-        return cls(config, [*scores, *filter(None, [config.match_score])])
-
-    def wanted(self, manifest: Manifest | None) -> list[Wanted]:
-        """Where a score's match equities are not yet known, other tables stand in for its own."""
-        wanted = money_wanted(self.config, manifest) if self.has_money else []
-        solved = {each.score: dict(each.following) for each in manifest.scores} if manifest else {}
-        stand_ins = match.stand_in_equities()
-        for score in map(match.trailer_first, self.scores):
-            wanted += score_wanted(self.config, solved.get(score, stand_ins), score)
-        return wanted
-
-    def parquet_columns(self, manifest: Manifest | None) -> int:
-        if not (self.has_money and self.config.parquet_location):
-            return 0
-        wanted = {each.table.name for each in self.wanted(manifest)}
-        kept = (
-            table
-            for name, table in TABLES.items()
-            if name in wanted or (manifest and manifest.finished(name))
-        )
-        return sum(len(table.columns) for table in kept)
 
 
 @dataclass(frozen=True)
@@ -70,30 +37,42 @@ class TablePlan:
     tolerance: float
     layout: Layout
     is_local: bool
+    is_packed: bool
+    guess_memory: int | None
+    """If it is one of a group that a worker guesses first, the memory for that."""
 
     @property
     def table_bytes(self) -> int:
         return len(self.method.table.columns) * column_bytes(self.method.checkers)
 
     @property
+    def kept_bytes(self) -> int:
+        return self.table_bytes // 2 if self.is_packed else self.table_bytes
+
+    @property
     def most_bytes(self) -> int:
         """In the store at one time. A remote worker streams through a disk of its own."""
         tables = _CHECKPOINTS + _MESSAGES * (self.layout.shares > 1)
+        tables += GROUP / 2 * bool(self.guess_memory)
         return round(tables * self.table_bytes) + self.layout.file_bytes * self.is_local
 
 
 def plan_table(config: Config, wanted: Wanted, manifest: Manifest | None, resources: Resources) -> TablePlan:
     method = method_for(wanted, config, manifest)
     layout = choose_layout(method, resources, Wishes(config.bands, config.split))
-    return TablePlan(method, wanted.tolerance, layout, resources.local)
+    in_waves = wanted.in_waves and wanted.table != WIN_ONLY
+    guess = guess_memory(config, resources) if in_waves else None
+    return TablePlan(method, wanted.tolerance, layout, resources.local, in_waves and packs(config), guess)
 
 
-def store_bytes(plans: Sequence[TablePlan]) -> tuple[int, int]:
-    """The most that these tables add to the store at any time, and what they leave."""
-    peak = kept = 0
+def store_bytes(plans: Sequence[TablePlan], working: Sequence[TablePlan] = ()) -> tuple[int, int]:
+    """The most that these tables add to the store at any time, and what they leave. Of `working` tables,
+    the store holds a few dozen at a time, and leaves none."""
+    kept, held = 0, sum(plan.kept_bytes for plan in working[-_WORKING_TABLES:])
+    peak = held + max((plan.most_bytes for plan in working), default=0)
     for plan in plans:
         peak = max(peak, kept + plan.most_bytes)
-        kept += plan.table_bytes
+        kept += plan.kept_bytes
     return peak, kept
 
 
@@ -117,28 +96,25 @@ def refuse_what_cannot_fit(job: Job, manifest: Manifest | None, local: bool) -> 
     for each in wanted:
         method_for(each, config, manifest)
     tables = unsolved(wanted, manifest)
-    known = {each.score for each in manifest.match_equities} if manifest else set()
-    working = [WIN_ONLY, match.largest_table()] if set(job.equities) - known else []
     resources = local_resources(config.workers, config.memory_bytes) if local else _BOUNDLESS
     faults, plans = [], []
-    for each in [*tables, *(Wanted(table, table.tolerance) for table in working)]:
+    for each in [*tables, *job.working(manifest)]:
         try:
             plans.append(plan_table(config, each, manifest, resources))
         except InputError as error:
             faults = [str(error)]
             plans.append(plan_table(config, each, manifest, _BOUNDLESS))
 
-    needed, _ = store_bytes(plans[: len(tables)])
-    if working:
-        needed = max(needed, _WORKING_COLUMNS * column_bytes(config.checkers) + plans[-1].layout.file_bytes)
+    needed, _ = store_bytes(plans[: len(tables)], plans[len(tables) :])
     free = free_disk(config.store_location) if needed else None
     if free is not None and needed > free:
         smaller = f", or solve {config.checkers - 1} checkers" if config.checkers > 3 else ""
+        of_match = f" --match {config.match}" if config.match else ""
         faults.append(
             f"{'The' if faults else 'the'} solve of {config.checkers} checkers needs {format_size(needed)} "
             f"of disk, and {config.store_location} has {format_size(free)} free. "
             f"Give a --store with more room (s3:// will do){smaller}. "
-            f"`hypergammon plan --checkers {config.checkers}` gives the sizes."
+            f"`hypergammon plan --checkers {config.checkers}{of_match}` gives the sizes."
         )
     if faults:
         raise InputError(" ".join(faults))

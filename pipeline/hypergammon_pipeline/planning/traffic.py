@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -94,11 +94,15 @@ def table_traffic(plan: TablePlan, effort: Effort, checkpoints: int) -> Traffic:
     rows_read = sum(len(ownership.read(share)) for share in range(shares)) / len(ownership.strips)
     saving = chunk_traffic(checkers, columns, shares) + Traffic(_BOOKKEEPING + columns, 0, _BOOKKEEPING / 2)
     stages_of_a_pass, mixing = pass_traffic(plan)
-    return (
+    # Its sources are read for the guess, which is written and then read.
+    guessing = chunk_traffic(checkers, len(table.sources) + 2 * columns) * bool(plan.guess_memory)
+    total = (
         chunk_traffic(checkers, len(table.sources) * rows_read, shares)
         + (exchange_traffic(plan) + Traffic(requests=1)) * effort.sweeps
         + stages_of_a_pass * effort.passes
         + mixing * max(effort.passes - effort.sweeps + 1, 0)
         + saving * (checkpoints + 1)
         + chunk_traffic(checkers, columns)  # For the digest.
+        + guessing
     )
+    return replace(total, bytes=total.bytes / 2) if plan.is_packed and shares == 1 else total

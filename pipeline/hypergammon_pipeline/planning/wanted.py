@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hypergammon.errors import InputError
 from hypergammon.model import match
 from hypergammon.model.iteration import EXTRAPOLATED, JACOBI, ORDERED, Method
-from hypergammon.model.tables import TABLES, WIN_ONLY, TableSpec, with_needs
+from hypergammon.model.tables import WIN_ONLY, TableSpec, money_tables, with_needs
 from hypergammon.rules.stakes import Score
 from hypergammon.storage.zarr.manifest import Manifest
 from hypergammon_pipeline.config import Config
@@ -19,6 +19,8 @@ class Wanted(NamedTuple):
     tolerance: float
     is_named: bool = False
     """Whether the user asked for this very table, and not for one that needs it."""
+    in_waves: bool = False
+    """Whether it is one of the many tables of a match, as `waves.py` takes them."""
 
     def is_solved(self, manifest: Manifest | None) -> bool:
         finished = manifest.finished(self.table.name) if manifest else None
@@ -28,7 +30,7 @@ class Wanted(NamedTuple):
 def money_wanted(config: Config, manifest: Manifest | None) -> list[Wanted]:
     """The config's money tables with their needs, and those in the store that these would put out of date."""
     asked, wanted = with_needs(config.money_tables), list[Wanted]()
-    for table in TABLES.values():
+    for table in money_tables(config.money_payoffs).values():
         entry = manifest.tables.get(table.name) if manifest else None
         before = entry.finished.tolerance if entry and entry.finished else None
         if table in asked:
@@ -48,7 +50,7 @@ def score_wanted(config: Config, equities: match.MatchEquities, score: Score) ->
         Wanted(table, table.tolerance)
         if table is WIN_ONLY
         else Wanted(table, config.tolerance or table.tolerance, is_named=True)
-        for table in match.tables_of(equities, score)
+        for table in match.tables_of(equities, score, config.match_jacoby)
     ]
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -20,7 +21,7 @@ from hypergammon.rules.dice import OPENING_ROLLS
 from hypergammon.rules.moves import reachable_boards
 from hypergammon.rules.position import Position
 from hypergammon.storage.files import open_files
-from hypergammon.storage.zarr.chunks import Floats, StoredColumn, write_chunk
+from hypergammon.storage.zarr.chunks import Floats, StoredColumn, pack, write_chunk, write_packed_chunk
 from hypergammon_pipeline.planning.memory import Part
 from hypergammon_pipeline.shares.share import Share
 from hypergammon_pipeline.shares.slabs import Offsets, Slab, Use
@@ -92,7 +93,10 @@ class Values:
         return None
 
     def guess(self, finished: Mapping[str, StoredColumn]) -> None:
-        """Set the columns to their first guesses, with the finished games in place and 0 in illegal cells."""
+        """Set the columns to their first guesses, with the finished games in place and 0 in illegal cells.
+
+        A column of the same name in `finished` is a better guess than the declared one.
+        """
         checkers, losses = self._share.checkers, index.losses(self._share.checkers)
 
         def guess(column: Column, strip: int) -> None:
@@ -112,7 +116,8 @@ class Values:
                     values[0] = column.payoff(-losses)
 
         for column in self._share.method.first_guesses:
-            self._share.threads.map(partial(guess, column), self._owned)
+            given = replace(column, start=Term(column.name)) if column.name in finished else column
+            self._share.threads.map(partial(guess, given), self._owned)
 
     def _pieces_for(self, name: str, strip: int) -> tuple[Slab, Offsets]:
         """Where each owned column crosses the rows of `strip`."""
@@ -176,7 +181,7 @@ class Values:
             values[column.name] = sum(best) / len(best)
         return values
 
-    def save(self, name: str, path: str, durable: bool) -> dict[int, str]:
+    def save(self, name: str, path: str, durable: bool, packed: bool) -> dict[int, str]:
         """Write the owned strips of rows as zarr chunks. Gives each strip's digests."""
         files, width = open_files(self._share.url), self._ownership.width
 
@@ -185,6 +190,8 @@ class Values:
 
                 def write(other: int) -> str:
                     chunk = rows[:, other * width : (other + 1) * width]
+                    if packed:
+                        return write_packed_chunk(files, path, strip, other, pack(chunk), durable)
                     return write_chunk(files, path, strip, other, chunk, durable)
 
                 return "".join(self._share.post.side_by_side(write, self._ownership.strips))

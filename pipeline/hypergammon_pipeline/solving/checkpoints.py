@@ -43,7 +43,7 @@ class Checkpointer:
 
     def _seal(self, arrays: dict[str, Array]) -> None:
         for name, array in arrays.items():
-            self._store.seal(array.path, name)
+            self._store.seal(array, name)
 
     def withdraw_finished(self) -> None:
         """Free the place of a looser solve, now that a checkpoint holds the tighter one."""

@@ -17,7 +17,7 @@ from hypergammon.model.history import Sweep
 from hypergammon.model.iteration import Method, has_stalled
 from hypergammon.model.mixing import Mixer
 from hypergammon.model.stages import stages
-from hypergammon.storage.zarr.chunks import StoredColumn
+from hypergammon.storage.zarr.chunks import PACKED_STEP, StoredColumn
 from hypergammon.storage.zarr.manifest import Array
 from hypergammon_pipeline.shares.passer import Passer
 from hypergammon_pipeline.shares.sweeper import Request, Sweeper
@@ -37,7 +37,7 @@ class _Measure(NamedTuple):
 
 class Driver(Loop):
     def __init__(self, team: Team, method: Method, finished: Mapping[str, StoredColumn]) -> None:
-        """`finished` has the columns of the tables that this one needs."""
+        """`finished` has the columns of the tables that this one needs, and any guesses at its own."""
         super().__init__(method)
         self._team, self._finished = team, finished
         self._values, self._sweepers, self._passers = (
@@ -62,13 +62,15 @@ class Driver(Loop):
         self._exchange(self.method.table.names)
         self.history = list(history)
 
-    def save(self, folder: str, durable: bool = True) -> dict[str, Array]:
+    def save(self, folder: str, durable: bool = True, packed: bool = False) -> dict[str, Array]:
         """Write each column's chunks under `folder`, which is empty or ends in a slash."""
         arrays = {}
         for name in self.method.table.names:
-            by_share = self._values(Values.save, name, folder + name, durable)
+            by_share = self._values(Values.save, name, folder + name, durable, packed)
             strips = sorted(strip for digests in by_share for strip in digests.items())
-            arrays[name] = Array(folder + name, "".join(digests for _, digests in strips))
+            arrays[name] = Array(
+                folder + name, "".join(digests for _, digests in strips), PACKED_STEP * packed
+            )
         return arrays
 
     def _step(self, tolerance: float, is_jacobi: bool) -> None:
@@ -118,7 +120,8 @@ class Driver(Loop):
             return measure._replace(
                 plays_changed=self._sweep(Request(columns, "nothing", True)).plays_changed
             )
-        judged = method.may_meet(history, tolerance)
+        is_guessed = not history and columns[0].name in self._finished
+        judged = is_guessed or method.may_meet(history, tolerance)
         if judged and finishes(self._sweep(Request(columns, "nothing"))):
             return None
         measure = self._sweep(Request(columns, "residuals", True))

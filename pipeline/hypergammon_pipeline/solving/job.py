@@ -69,7 +69,7 @@ class TableJob:
     url: str
     method: Method
     finished: Mapping[str, StoredColumn]
-    """The columns of the tables that this one needs."""
+    """The columns of the tables that this one needs, and any first guesses at its own."""
     tolerance: float
     max_sweeps: int
     result_folder: str | None
@@ -77,6 +77,8 @@ class TableJob:
     is_recorded: bool = False
     """Whether the manifest has the table. If not, it has no checkpoints, and its result is a working file."""
     checkpoint_seconds: float | None = None
+    packed: bool = False
+    """Whether its result is stored as whole numbers."""
 
     def share(self, layout: Layout, folder: Path | None, number: int, host: Host) -> Share:
         return Share(self.method, layout, number, self.url, folder, host)
@@ -96,7 +98,7 @@ class TableJob:
         converged = driver.converge(tolerance, self.max_sweeps, after_sweep)
         arrays, sha256 = {}, ""
         if converged and self.result_folder is not None:
-            arrays = driver.save(self.result_folder, durable=self.is_recorded)
+            arrays = driver.save(self.result_folder, self.is_recorded, self.packed)
             if self.is_recorded:  # From the store, which also shows that it is whole there.
                 sha256 = table_digest(self.stored(arrays).values())
         elif self.is_recorded:
@@ -106,7 +108,8 @@ class TableJob:
     def stored(self, arrays: Mapping[str, Array]) -> dict[str, StoredColumn]:
         checkers = self.method.checkers
         return {
-            name: StoredColumn(self.url, checkers, each.path, each.digests) for name, each in arrays.items()
+            name: StoredColumn(self.url, checkers, each.path, each.digests, step=each.step)
+            for name, each in arrays.items()
         }
 
 

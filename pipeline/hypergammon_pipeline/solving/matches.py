@@ -1,31 +1,24 @@
-"""Solving matches: the match equities score by score, and the tables of one score."""
+"""Solving matches: the match equities score by score, and the tables of some scores."""
 
 from __future__ import annotations
 
 import logging
-import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 from hypergammon import met
 from hypergammon.model import match
 from hypergammon.model.iteration import ORDERED
+from hypergammon.model.tables import TableSpec
 from hypergammon.rules.stakes import Score
 from hypergammon.storage.zarr.manifest import MatchEquity, SolvedScore
-from hypergammon_pipeline.planning.wanted import score_wanted
-from hypergammon_pipeline.sizes import format_duration
+from hypergammon_pipeline.planning.scores import known_equities, recorded_equities, unknown_scores
+from hypergammon_pipeline.planning.wanted import score_wanted, unsolved
+from hypergammon_pipeline.planning.waves import next_wave
 from hypergammon_pipeline.solving.scores import Scores
-from hypergammon_pipeline.solving.solver import Solver
+from hypergammon_pipeline.solving.solver import Solver, Terms
+from hypergammon_pipeline.solving.waves import Waves
 
 log = logging.getLogger("hypergammon")
-
-
-def _with_following(scores: Iterable[Score], known: Mapping[Score, float]) -> list[Score]:
-    """Those of `scores` that are not known, with the unknown ones that they lead to, shortest first."""
-    lacking = {score for score in scores if score not in known}
-    for score in reversed(match.scores_to(max((score.away for score in lacking), default=1))):
-        if score in lacking:
-            lacking |= match.following(score) - known.keys()
-    return sorted(lacking, key=lambda score: (score.away + score.opponent_away, score))
 
 
 def solve_equities(solver: Solver, wanted: Iterable[Score], are_named: bool) -> dict[Score, float]:
@@ -33,46 +26,74 @@ def solve_equities(solver: Solver, wanted: Iterable[Score], are_named: bool) -> 
 
     If the user has named them, they are solved here and as asked. Otherwise any that are known will do.
     """
-    manifest, config = solver.manifest, solver.config
-    tolerance, method = config.tolerance or match.TOLERANCE, config.asked_method
+    manifest, config, jacoby = solver.manifest, solver.config, solver.config.match_jacoby
+    tolerance, known = config.tolerance or match.TOLERANCE, known_equities(config, manifest, are_named)
+    waiting = unknown_scores(wanted, known)
 
-    def serves(each: MatchEquity) -> bool:
-        as_asked = method in (None, each.method) and config.start in (None, each.start)
-        return each.tolerance <= tolerance and (as_asked or not are_named)
-
-    known = met.shipped(manifest.checkers) if not are_named and tolerance >= match.TOLERANCE else {}
-    known |= {each.score: each.chance for each in manifest.match_equities if serves(each)}
-    waiting = _with_following(wanted, known)
-    if not waiting:
-        return known
-    began, scores = time.monotonic(), Scores(solver, waiting, tolerance)
-    log.info("solving the match equities of %d scores", len(waiting))
-
-    def solve(score: Score) -> None:
+    def keep(score: Score, chance: float) -> None:
         # Rounded as in the CSV file, so that what is stored is what is printed.
-        chance = round(scores.equity(known, score), met.DIGITS if tolerance >= match.TOLERANCE else 15)
+        known[score] = chance = round(chance, met.DIGITS if tolerance >= match.TOLERANCE else 15)
+        solved = MatchEquity(score, chance, tolerance, config.asked_method or ORDERED, config.start, jacoby)
         with solver.store.changing():
-            known[score] = chance
-            others = [each for each in manifest.match_equities if each.score != score]
-            manifest.match_equities = [
-                *others,
-                MatchEquity(score, chance, tolerance, method or ORDERED, config.start),
+            others = [
+                each for each in manifest.match_equities if (each.score, each.jacoby) != (score, jacoby)
             ]
-            done, spent = len(known.keys() & set(waiting)), format_duration(time.monotonic() - began)
-        log.info("%s: %.8f (%d of %d, %s so far)", score, chance, done, len(waiting), spent)
+            manifest.match_equities = [*others, solved]
+        log.info("%s: %.8f (%d of %d)", score, chance, len(known.keys() & set(waiting)), len(waiting))
 
-    solver.side_by_side(waiting, lambda score: list(match.following(score)), solve, scores.at_once)
+    if waiting:
+        log.info("solving the match equities of %d scores", len(waiting))
+        Scores(solver, waiting, known).solve(keep)
     return known
 
 
-def solve_score(solver: Solver, score: Score) -> None:
-    """Solve and keep the tables for every cube at `score`, for both sides."""
-    score = match.trailer_first(score)
-    following = sorted(match.following(score))
-    known = solve_equities(solver, following, are_named=False)
-    equities = {each: known[each] for each in following}
-    log.info("solving the tables of %s", score)
-    solver.solve_all(score_wanted(solver.config, equities, score))
-    with solver.store.changing():
-        others = [each for each in solver.manifest.scores if each.score != score]
-        solver.manifest.scores = [*others, SolvedScore(score, list(equities.items()))]
+def _with_equities(solver: Solver, scores: Sequence[Score]) -> list[SolvedScore]:
+    """Each score with the equities of those that follow it, which are solved here if need be."""
+    scores = list(dict.fromkeys(map(match.trailer_first, scores)))
+    following = recorded_equities(solver.config, solver.manifest)
+    new = {score: sorted(match.following(score)) for score in scores if score not in following}
+    known = solve_equities(solver, [each for later in new.values() for each in later], are_named=False)
+    following |= {score: {each: known[each] for each in later} for score, later in new.items()}
+    return [
+        SolvedScore(score, list(following[score].items()), solver.config.match_jacoby) for score in scores
+    ]
+
+
+def _record(solver: Solver, scores: Sequence[SolvedScore]) -> None:
+    manifest = solver.manifest
+    if new := {(each.score, each.jacoby): each for each in scores if each not in manifest.scores}:
+        with solver.store.changing():
+            manifest.scores = [each for each in manifest.scores if (each.score, each.jacoby) not in new]
+            manifest.scores += new.values()
+
+
+def solve_scores(solver: Solver, scores: Sequence[Score]) -> None:
+    """Solve and keep the tables for every cube at each score, one by one and as float64."""
+    for solved in _with_equities(solver, scores):
+        log.info("solving the tables of %s", solved)
+        solver.solve_all(score_wanted(solver.config, dict(solved.following), solved.score))
+        _record(solver, [solved])
+
+
+def solve_match(solver: Solver, length: int) -> None:
+    """Solve and keep the tables of every score of a match, in waves and packed."""
+    scores = _with_equities(solver, match.reachable_scores(length))
+    by_score = [score_wanted(solver.config, dict(each.following), each.score) for each in scores]
+    wanted = {each.table.name: each for tables in by_score for each in tables}
+    solver.check_solved(list(wanted.values()))
+    waiting = {each.table.name: each.table for each in unsolved(wanted.values(), solver.manifest)}
+    waves = Waves(solver) if waiting else None
+
+    def solve(table: TableSpec, terms: Terms) -> None:
+        solver.solve(wanted[table.name], terms)
+
+    # A score is recorded as soon as it is whole, so that it can be played while others are solved.
+    while True:
+        whole = [not any(each.table.name in waiting for each in tables) for tables in by_score]
+        _record(solver, [score for score, is_whole in zip(scores, whole, strict=True) if is_whole])
+        if not (waves and waiting):
+            return
+        wave = next_wave(waiting, waves.size)
+        waves.run(wave, solver.columns_needed(wave), solve)
+        for table in wave:
+            del waiting[table.name]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,8 @@ log = logging.getLogger("hypergammon")
 Show = Callable[[Sequence[Sweep]], None]
 
 _LINE_EVERY_SWEEPS, _LINE_EVERY_SECONDS = 10, 10.0
+_FORECAST_WEIGHT = 24
+"""In finished tables."""
 
 
 def _describe(history: Sequence[Sweep], left: float | None) -> str:
@@ -48,6 +51,44 @@ def bars() -> Iterator[Any]:
                 redirect_stdout=False,
             )
         )
+
+
+class WholeJob:
+    """One bar, or a line now and then, for all the tables of a match. Any thread may `advance` it."""
+
+    def __init__(self, place: Any) -> None:
+        self._place, self._lock, self.is_shown = place, threading.Lock(), False
+
+    @contextmanager
+    def showing(self, name: str, tables: int, seconds: float) -> Iterator[None]:
+        """`seconds` is the forecast for all of the `tables`."""
+        self._name, self._tables, self._seconds, self._done = name, tables, seconds, 0
+        self._began = self._shown_at = time.monotonic()
+        self._bar = self._place.add_task(name, total=tables, state=self._state()) if self._place else None
+        self.is_shown = True
+        try:
+            yield
+        finally:
+            self.is_shown = False
+            if self._place:
+                self._place.remove_task(self._bar)
+
+    def _state(self) -> str:
+        """The forecast counts for as much as a few waves, and then gives way to the pace so far."""
+        tables, spent = max(self._tables, self._done), time.monotonic() - self._began
+        pace = (spent + _FORECAST_WEIGHT * self._seconds / tables) / (self._done + _FORECAST_WEIGHT)
+        return f"{self._done} of {tables} tables, about {format_duration(pace * (tables - self._done))} left"
+
+    def advance(self) -> None:
+        if not self.is_shown:
+            return
+        with self._lock:
+            self._done += 1
+            if self._place:
+                self._place.update(self._bar, completed=self._done, state=self._state())
+            elif time.monotonic() - self._shown_at > _LINE_EVERY_SECONDS:
+                log.info("%s: %s", self._name, self._state())
+                self._shown_at = time.monotonic()
 
 
 @contextmanager

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from hypergammon.model import match
@@ -15,28 +17,35 @@ from hypergammon.storage.parquet.writer import is_current, write_parquet
 from hypergammon.storage.zarr import writer
 from hypergammon.storage.zarr.reader import Reader
 from hypergammon_pipeline.config import Config
-from hypergammon_pipeline.planning.plan import Job, refuse_what_cannot_fit
-from hypergammon_pipeline.planning.wanted import money_wanted
-from hypergammon_pipeline.solving.matches import solve_equities, solve_score
-from hypergammon_pipeline.solving.solver import open_solver
+from hypergammon_pipeline.planning.job import Job
+from hypergammon_pipeline.planning.plan import refuse_what_cannot_fit, store_bytes
+from hypergammon_pipeline.planning.wanted import money_wanted, unsolved
+from hypergammon_pipeline.sizes import format_duration, format_size
+from hypergammon_pipeline.solving.estimates import OWN_DISK, USUAL_NETWORK, estimate_job
+from hypergammon_pipeline.solving.matches import solve_equities, solve_match, solve_scores
+from hypergammon_pipeline.solving.outdated import warn_of_outdated_scores
+from hypergammon_pipeline.solving.solver import Solver, open_solver
 
 log = logging.getLogger("hypergammon")
 
 
 def run(config: Config, client: Any = None, scores: Sequence[Score] = ()) -> None:
     """Solve the config's tables and score, and any further `scores`."""
+    job = Job.of(config, scores)
     files, parquet = open_files(config.store_location), config.parquet_location
-    manifest = writer.inspect(files, config.checkers)
+    manifest = writer.inspect(files, config.checkers, config.money_payoffs)
     if parquet:
         Destination.of(parquet).check_outside(files)
         check_destination(parquet, config.checkers)
-    job = Job.of(config, scores)
     refuse_what_cannot_fit(job, manifest, local=client is None and config.scheduler is None)
     with open_solver(config, client) as solver:
         solver.solve_all(money_wanted(config, solver.manifest))
-        for score in job.scores:
-            solve_score(solver, score)
+        solve_scores(solver, job.scores)
+        if config.match:
+            with _as_one_job(solver, Job(config, [], has_money=False), f"a match to {config.match}"):
+                solve_match(solver, config.match)
         solver.finish_solving()
+        warn_of_outdated_scores(files, manifest, solver.manifest)
         if parquet:
             _export(config, parquet)
 
@@ -50,10 +59,37 @@ def run_match(config: Config, length: int, keep_tables: bool) -> dict[Score, flo
         Job(config, kept, scores, has_money=False), manifest, local=config.scheduler is None
     )
     with open_solver(config) as solver:
-        equities = solve_equities(solver, scores, are_named=True)
-        for score in kept:
-            solve_score(solver, score)
+        job = Job(config, [], scores, has_money=False)
+        with _as_one_job(solver, job, f"the equities to {length} points"):
+            equities = solve_equities(solver, scores, are_named=True)
+        solve_scores(solver, kept)
+        warn_of_outdated_scores(solver.store.files, manifest, solver.manifest)
     return equities
+
+
+@contextmanager
+def _as_one_job(solver: Solver, job: Job, name: str) -> Iterator[None]:
+    """Say what the store lacks of `job`, and show one bar for all of it."""
+    manifest = solver.manifest
+    if not (job.working(manifest) or unsolved(job.wanted(manifest), manifest)):
+        yield
+        log.info("%s: solved already", name)
+        return
+    resources = solver.executor.resources()
+    network = OWN_DISK if resources.local and solver.store.files.local_path("") else USUAL_NETWORK
+    working, kept, seconds, _ = estimate_job(job, manifest, resources, network)
+    disk, _ = store_bytes([each.plan for each in kept], [each.plan for each in working])
+    tables, began = len(working) + len(kept), time.monotonic()
+    log.info(
+        "%s: %d tables, about %s and up to %s of disk",
+        name,
+        tables,
+        format_duration(seconds),
+        format_size(disk),
+    )
+    with solver.whole_job.showing(name, tables, seconds):
+        yield
+    log.info("%s: solved in %s", name, format_duration(time.monotonic() - began))
 
 
 def _export(config: Config, parquet: str) -> None:

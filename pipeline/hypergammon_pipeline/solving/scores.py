@@ -1,122 +1,110 @@
-"""Solving scores for their match equity alone. A table is a working file, kept while a score wants it."""
+"""Solving scores for their match equity alone. A table is a working file, kept while it may be read."""
 
 from __future__ import annotations
 
-import threading
 import uuid
-from collections import defaultdict
-from collections.abc import Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from hypergammon.model import match
 from hypergammon.model.iteration import ORDERED, Method
-from hypergammon.model.tables import WIN_ONLY, TableSpec, with_needs
+from hypergammon.model.tables import WIN_ONLY, TableSpec
 from hypergammon.rules.stakes import Score, Stakes
 from hypergammon.storage.zarr.chunks import StoredColumn
 from hypergammon.storage.zarr.manifest import SCRATCH
-from hypergammon_pipeline.planning.layout import share_out
+from hypergammon_pipeline.planning.scores import doubled_from, useful_cubes
 from hypergammon_pipeline.solving.job import TableJob
-from hypergammon_pipeline.solving.solver import MOST_AT_ONCE, Solver
+from hypergammon_pipeline.solving.solver import Solver, Terms
+from hypergammon_pipeline.solving.waves import Waves
 
 
-def _sharers(scores: Sequence[Score]) -> dict[Stakes, set[Score]]:
-    """For each cube at each score, all the scores that will want its table."""
-    equities = match.stand_in_equities()
-    wanted_by: dict[str, set[Score]] = defaultdict(set)
-    for score in scores:
-        for table in with_needs([match.reading(equities, Stakes(score=score)).table]):
-            wanted_by[table.name].add(score)
-    states = (stakes for score in scores for stakes in match.cube_states(score))
-    return {stakes: wanted_by[match.reading(equities, stakes).table.name] for stakes in states}
-
-
-class _Result(NamedTuple):
+class _WorkingTable(NamedTuple):
+    folder: str
     columns: dict[str, StoredColumn]
-    openings: dict[str, float]
-
-
-@dataclass
-class _Shared:
-    wanted_by: set[Score] = field(default_factory=set)
-    folder: str = field(default_factory=lambda: f"{SCRATCH}/{uuid.uuid4().hex[:12]}")
-    result: Future[_Result] = field(default_factory=Future)
 
 
 class Scores:
-    """`equity` may be called from several threads."""
+    """A table is declared from the equities of shorter scores.
 
-    def __init__(self, solver: Solver, scores: Sequence[Score], tolerance: float) -> None:
-        self._solver, self._tolerance = solver, tolerance
-        self._sharers, self._unsolved = _sharers(scores), set(scores)
-        self._tables: dict[str, _Shared] = {}
-        self._lock = threading.Lock()
-        resources = solver.executor.resources()
-        # One table leaves a machine's threads idle now and then, and another fills those gaps.
-        tables, part = share_out(self._method(match.largest_table()), resources)
-        self.at_once = tables if resources.local else MOST_AT_ONCE
-        self._resources = part if resources.local else None
+    A high cube takes only much shorter ones, so its table can fill a place in an early wave.
+    """
 
-    def _method(self, table: TableSpec) -> Method:
-        config = self._solver.config
-        return Method(config.checkers, table, config.asked_method or ORDERED, config.start)
+    def __init__(self, solver: Solver, scores: Sequence[Score], known: dict[Score, float]) -> None:
+        """`scores` come shortest first. Each equity is read from `known` once it is there."""
+        self._solver, self._known, self._waves = solver, known, Waves(solver)
+        self._starts = [Stakes(score=score, match_jacoby=solver.config.match_jacoby) for score in scores]
+        self._waiting = [stakes for start in self._starts for stakes in useful_cubes(start)]
+        stand_ins = match.stand_in_equities()
+        self._kind = {stakes: match.reading(stand_ins, stakes).table.name for stakes in self._waiting}
+        """Stakes of one kind will have the same table, whatever the equities turn out to be."""
+        self._tables: dict[Stakes, TableSpec] = {}
+        self._working: dict[str, _WorkingTable] = {}
+        self._openings: dict[str, float] = {}
 
-    def _solve(
-        self, table: TableSpec, finished: dict[str, StoredColumn], folder: str | None, score: Score
-    ) -> _Result:
-        solver = self._solver
-        tolerance, label = (
-            (table.tolerance, table.name) if table is WIN_ONLY else (self._tolerance, str(score))
-        )
-        job = TableJob(
-            solver.store.files.url, self._method(table), finished, tolerance, solver.config.max_sweeps, folder
-        )
-        ending = solver.carry_out(job, label, resources=self._resources)
-        return _Result(job.stored(ending.arrays), ending.openings)
+    def _table(self, stakes: Stakes) -> TableSpec | None:
+        """None while an equity that it takes is unknown."""
+        if stakes not in self._tables:
+            with suppress(KeyError):
+                self._tables[stakes] = match.reading(self._known, stakes).table
+        return self._tables.get(stakes)
 
-    def _shared(
-        self, table: TableSpec, finished: dict[str, StoredColumn], score: Score, sharers: set[Score]
-    ) -> _Result:
-        with self._lock:
-            is_first = table.name not in self._tables
-            shared = self._tables.setdefault(table.name, _Shared())
-            shared.wanted_by |= {score} | (sharers & self._unsolved)
-        if is_first:
-            try:
-                shared.result.set_result(self._solve(table, finished, shared.folder + "/", score))
-            except BaseException as error:
-                shared.result.set_exception(error)
-        return shared.result.result()
+    def _lacking(self, table: TableSpec) -> list[TableSpec]:
+        """What can be solved now on the way to `table`."""
+        if table.name in self._working:
+            return []
+        return [each for need in table.needs for each in self._lacking(need)] or [table]
 
-    def _let_go(self, score: Score) -> None:
-        with self._lock:
-            self._unsolved.discard(score)
-            for shared in self._tables.values():
-                shared.wanted_by.discard(score)
-            unwanted = [
-                self._tables.pop(name) for name, each in list(self._tables.items()) if not each.wanted_by
-            ]
-        for shared in unwanted:
-            self._solver.store.files.delete(shared.folder)
+    def _next_wave(self) -> list[TableSpec]:
+        wave: dict[str, TableSpec] = {}
+        for table in filter(None, map(self._table, self._waiting)):
+            wave |= {each.name: each for each in self._lacking(table)}
+            if len(wave) >= self._waves.size:
+                break
+        return list(wave.values())[: self._waves.size]
 
-    def equity(self, equities: match.MatchEquities, score: Score) -> float:
-        sharers: dict[str, set[Score]] = defaultdict(set)
-        for stakes in match.cube_states(score):
-            sharers[match.reading(equities, stakes).table.name] |= self._sharers[stakes]
-        with self._lock:
-            sharers[WIN_ONLY.name] = set(self._unsolved)
-        mine, theirs = (match.reading(equities, Stakes(score=each)) for each in (score, score.swapped()))
-        finished: dict[str, StoredColumn] = {}
-        for table in with_needs([mine.table]):
-            if table == mine.table and sharers[table.name] <= {score} and table.name not in self._tables:
-                result = self._solve(table, finished, None, score)  # Nothing will read it.
-            else:
-                result = self._shared(table, finished, score, sharers[table.name])
-            finished = finished | result.columns
-        self._let_go(score)
-        opening, reply = (
-            result.openings[each.chance.column] * each.chance.scale + each.chance.offset
-            for each in (mine, theirs)
-        )
+    def _finished(self, tables: Sequence[TableSpec]) -> dict[str, StoredColumn]:
+        needs = (self._working[need.name] for table in tables for need in table.needs)
+        return {name: column for need in needs for name, column in need.columns.items()}
+
+    def _solve(self, table: TableSpec, terms: Terms) -> None:
+        solver, config = self._solver, self._solver.config
+        method = Method(config.checkers, table, config.asked_method or ORDERED, config.start)
+        tolerance = table.tolerance if table == WIN_ONLY else config.tolerance or table.tolerance
+        folder = f"{SCRATCH}/{uuid.uuid4().hex[:12]}"
+        limits = tolerance, config.max_sweeps
+        job = TableJob(solver.store.files.url, method, self._finished([table]), *limits, folder + "/")
+        ending = solver.carry_out(terms.applied_to(job), self._label(table), resources=terms.resources)
+        self._openings.update(ending.openings)
+        self._working[table.name] = _WorkingTable(folder, job.stored(ending.arrays))
+
+    def _label(self, table: TableSpec) -> str:
+        scores = (str(stakes.score) for stakes, each in self._tables.items() if each.name == table.name)
+        return table.name if table == WIN_ONLY else next(scores, table.name)
+
+    def _let_go(self) -> None:
+        """Delete the tables that no waiting stakes have, or read."""
+        kinds = {self._kind[each] for stakes in self._waiting for each in (stakes, *doubled_from(stakes))}
+        wanted = {table.name for stakes, table in self._tables.items() if self._kind[stakes] in kinds}
+        for name in self._working.keys() - wanted - {WIN_ONLY.name}:
+            self._solver.store.files.delete(self._working.pop(name).folder)
+
+    def _equity(self, start: Stakes) -> float:
+        mine, theirs = (match.reading(self._known, each).chance for each in (start, start.swapped()))
+        opening, reply = (self._openings[each.column] * each.scale + each.offset for each in (mine, theirs))
         return (opening + 1 - reply) / 2
+
+    def solve(self, keep: Callable[[Score, float], None]) -> None:
+        """Call `keep` with each score's equity as soon as it is solved. It must add it to those known."""
+        while self._waiting:
+            done = [
+                each for each in self._waiting if (table := self._table(each)) and table.name in self._working
+            ]
+            for stakes in done:
+                self._waiting.remove(stakes)
+                if stakes.score and stakes.owner == "centred":
+                    keep(stakes.score, self._equity(stakes))
+            if not done:
+                self._let_go()
+                wave = self._next_wave()
+                self._waves.run(wave, self._finished(wave), self._solve)

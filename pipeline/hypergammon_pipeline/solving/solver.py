@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from hypergammon.errors import HypergammonError
+from hypergammon.model.tables import TableSpec
 from hypergammon.storage.zarr import writer
+from hypergammon.storage.zarr.chunks import StoredColumn
 from hypergammon.storage.zarr.manifest import SCRATCH
 from hypergammon_pipeline.cluster.checks import check_worker
 from hypergammon_pipeline.cluster.connection import connect
@@ -35,6 +37,21 @@ MOST_AT_ONCE = 64
 """Tables or scores that a cluster is given side by side."""
 
 
+class Terms(NamedTuple):
+    """How a table is solved when it is one of a wave."""
+
+    guesses: Mapping[str, StoredColumn] = {}
+    packed: bool = False
+    resources: Resources | None = None
+    """What it has, if not all of a worker."""
+
+    def applied_to(self, job: TableJob) -> TableJob:
+        return replace(job, finished={**job.finished, **self.guesses}, packed=self.packed)
+
+
+_ALONE = Terms()
+
+
 class Solver:
     """Its methods may be called from several threads."""
 
@@ -44,6 +61,8 @@ class Solver:
         self._client, self._stack = client, stack
         self._entries = Entries(store, config.repair)
         self._bars = stack.enter_context(progress.bars())
+        self.whole_job = progress.WholeJob(self._bars)
+        """While this is shown, tables do not show their own progress."""
         self._executor: Executor | None = None
         self._connecting = threading.Lock()
 
@@ -99,41 +118,56 @@ class Solver:
 
         if not self.is_local and not all(each.is_solved(self.manifest) for each in wanted):
             _ = self.executor  # On this thread, so that Ctrl-C can stop the wait for it.
-        self.side_by_side(wanted, needs, self._solve, 1 if self.is_local else MOST_AT_ONCE)
+        self.side_by_side(wanted, needs, self.solve, 1 if self.is_local else MOST_AT_ONCE)
 
-    def _solve(self, wanted: Wanted) -> None:
+    def columns_needed(self, tables: Sequence[TableSpec]) -> dict[str, StoredColumn]:
+        needs = (self._entries.finished_columns(need) for table in tables for need in table.needs)
+        return {name: column for columns in needs for name, column in columns.items()}
+
+    def check_solved(self, wanted: Sequence[Wanted]) -> None:
+        """Read those that are finished. A damaged one is an error, or with `repair` unsolved."""
+        for each in wanted:
+            if self.manifest.finished(each.table.name):
+                self._entries.entry(method_for(each, self.config, self.manifest))
+
+    def _say(self, message: str, *values: object) -> None:
+        log.log(logging.DEBUG if self.whole_job.is_shown else logging.INFO, message, *values)
+
+    def solve(self, wanted: Wanted, terms: Terms = _ALONE) -> None:
         """Bring a table, whose needs are finished, to its tolerance."""
         table, config, name = wanted.table, self.config, wanted.table.name
         method = method_for(wanted, config, self.manifest)
         entry = self._entries.entry(method)
         if entry.finished and entry.finished.tolerance <= wanted.tolerance:
-            log.info("%s: already solved to %g", name, entry.finished.tolerance)
+            self._say("%s: already solved to %g", name, entry.finished.tolerance)
             return
         self._entries.check_algorithm(name, entry)
-        finished = {
-            key: each for need in table.needs for key, each in self._entries.finished_columns(need).items()
-        }
+        finished = self.columns_needed([table])
         limits = wanted.tolerance, config.max_sweeps
         job = TableJob(self.store.files.url, method, finished, *limits, "", True, config.checkpoint_seconds)
+        job = terms.applied_to(job)
         checkpointer = Checkpointer(self.store, name, entry)
         if entry.finished:  # A looser solve is there, and stays readable until the last moment.
-            ending = self.carry_out(replace(job, result_folder=None), name, checkpointer.hear)
+            ending = self.carry_out(
+                replace(job, result_folder=None), name, checkpointer.hear, terms.resources
+            )
             job = replace(job, tolerance=ending.tolerance)
             checkpointer.withdraw_finished()
         for column in table.names:
             self.store.clear(column)
-        ending = self.carry_out(job, name, checkpointer.hear)
+        ending = self.carry_out(job, name, checkpointer.hear, terms.resources)
         if ending.tolerance < wanted.tolerance:
             log.info("%s: already past that tolerance, so it is finished at %.3g", name, ending.tolerance)
         checkpointer.finish(ending)
         self._entries.whole.add(name)
-        log.info("%s: converged after %s, sha256 %s", name, _effort(ending), ending.sha256)
+        self._say("%s: converged after %s, sha256 %s", name, _effort(ending), ending.sha256)
 
     def carry_out(
         self, job: TableJob, label: str, hear: Tell = lambda news: None, resources: Resources | None = None
     ) -> Ending:
         """Run a job until its table has converged, with all of a worker or with `resources`."""
-        with progress.showing(self._bars, label, job.tolerance, job.is_recorded) as show:
+        showing = progress.showing(self._bars, label, job.tolerance, job.is_recorded)
+        with nullcontext(lambda history: None) if self.whole_job.is_shown else showing as show:
 
             def tell(news: News) -> None:
                 hear(news)
@@ -160,20 +194,19 @@ class Solver:
         # A laptop's temporary folder is often small, or in memory, so its working files go with the store.
         folder = self.store.files.local_path(SCRATCH) if resources.local else None
         if layout.shares == 1:
-            _announce(job, layout)
+            self._announce(job, layout)
             return self.executor.run(SolveTable(job, layout, folder), layout.memory, tell)
         with self.executor.crew(layout.shares) as crew:
             layout = choose_layout(
                 job.method, replace(resources, workers=crew.size), replace(wishes, split=crew.size)
             )
-            _announce(job, layout)
+            self._announce(job, layout)
             with split_over(crew, self.store.files, partial(job.share, layout, folder)) as team:
                 return job.carry_out(team, tell)
 
-
-def _announce(job: TableJob, layout: Layout) -> None:
-    if job.is_recorded:
-        log.info("%s: %s, %s", job.method.table.name, job.method.name, layout.describe())
+    def _announce(self, job: TableJob, layout: Layout) -> None:
+        if job.is_recorded:
+            self._say("%s: %s, %s", job.method.table.name, job.method.name, layout.describe())
 
 
 def _effort(ending: Ending) -> str:
@@ -184,5 +217,8 @@ def _effort(ending: Ending) -> str:
 
 @contextmanager
 def open_solver(config: Config, client: Any = None) -> Iterator[Solver]:
-    with writer.hold(config.store_location, config.checkers) as store, ExitStack() as stack:
+    with (
+        writer.hold(config.store_location, config.checkers, config.money_payoffs) as store,
+        ExitStack() as stack,
+    ):
         yield Solver(config, store, client, stack)

@@ -43,6 +43,9 @@ _LISTING, _FOLLOWING, _LISTING_TIES = 1.45, 0.8, 14.0
 """The same for a sweep that lists its plays, for a column that follows plays, and for listing those."""
 _HANDING_ON = 0.5
 """The same for a sweep or a pass of `visits`."""
+_GUESSING = 15.0
+"""The same for a pass over a whole group of match tables, with its mixing."""
+_GUESSING_PASSES = {1: 8, 2: 13, 3: 20}
 _STAGE_SECONDS, _SPLIT_STAGE_SECONDS = 3e-4, 5e-3
 
 
@@ -72,6 +75,12 @@ def _cell_seconds(checkers: int) -> float:
             share.role(Sweeper).sweep(Request(CUBELESS.columns, "nothing"))
             times.append(time.perf_counter() - began)
         return statistics.median(times) / (bands.cost(checkers, share.sides) * share.n)
+
+
+def guessing_seconds(checkers: int, threads: int) -> float:
+    """For one group of match tables, however many it has."""
+    one_pass = _cell_seconds(checkers) * _GUESSING * index.position_count(checkers) / threads
+    return _GUESSING_PASSES[checkers] * (one_pass + _STAGE_SECONDS * len(stages(checkers)))
 
 
 def working_seconds(plan: TablePlan, effort: Effort) -> float:

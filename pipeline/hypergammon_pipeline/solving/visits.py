@@ -36,9 +36,11 @@ class VisitsDriver(Loop):
     def go_on_from(self, history: Sequence[Sweep]) -> None:
         self.history = list(history)
 
-    def save(self, folder: str, durable: bool = True) -> dict[str, Array]:
+    def save(self, folder: str, durable: bool = True, packed: bool = False) -> dict[str, Array]:
+        assert not packed
         path = folder + self._name
-        return {self._name: Array(path, *self._flow(Flow.save, path, durable))}
+        (digests,) = self._flow(Flow.save, path, durable)
+        return {self._name: Array(path, digests)}
 
     def _step(self, tolerance: float, is_jacobi: bool) -> None:
         if self._began is None:

@@ -14,11 +14,14 @@ from hypergammon.analysis.grading import Analysis, grade_game
 from hypergammon.analysis.report import Report
 from hypergammon.errors import HypergammonError, InputError, NotSolvedError
 from hypergammon.game.player import needs
+from hypergammon.game.state import Rules
 from hypergammon.probe.source import TableSource
 from hypergammon.probe.table import DEFAULT_STORE, Table, consult
 from hypergammon.records.files import MAX_BYTES, file_bytes, read_bytes
 from hypergammon.records.house_rules import MONEY_HINT, Assumptions
 from hypergammon.records.record import MatchRecord
+from hypergammon.rules.payoffs import STANDARD, Payoffs, as_payoffs
+from hypergammon.storage.commands import default_store, named_game, solve_command, store_flag
 
 File = str | PathLike[str] | bytes | tuple[str, bytes]
 
@@ -35,6 +38,8 @@ def analyse(
     jacoby: bool | None = None,
     beavers: bool | None = None,
     crawford: bool | None = None,
+    match_jacoby: bool | None = None,
+    payoffs: Payoffs | str | None = None,
     cubeless: bool = False,
     unfinished: bool = False,
     keep_going: bool = False,
@@ -46,8 +51,9 @@ def analyse(
     flags of `hypergammon analyse`: None leaves a rule to the file. `progress` is called as the work goes
     on, with the share of it that is done. Threads may call this at once with one table.
 
-    Raises `HypergammonError` for a file that cannot be read, or whose tables are not solved. With
-    `keep_going`, such a file goes into the report's `failures`, and the others are analysed.
+    Raises `HypergammonError` for a file that cannot be read, was played for other payoffs than the
+    table's, or whose tables are not solved. With `keep_going`, such a file goes into the report's `failures`,
+    and the others are analysed.
 
     >>> rows = b"0 point match\\nGame 1\\nAnn : 0  Bob : 0\\n 1) 21: 24/21  Resign"
     >>> report = analyse(table, rows, cubeless=True)
@@ -60,6 +66,8 @@ def analyse(
         jacoby=jacoby,
         beavers=beavers,
         crawford=crawford,
+        match_jacoby=match_jacoby,
+        payoffs=None if payoffs is None else as_payoffs(payoffs),
         unfinished=unfinished,
     )
     tables, inputs = _Tables(table), [_named(file) for file in files]
@@ -106,25 +114,44 @@ class _Tables:
         self._source = table if isinstance(table, TableSource) else None
         self._table = table if isinstance(table, Table) else None
         self._stored = table.checkers if isinstance(table, Table) else table.checkers(new=0)
-        """The store's number of checkers, or 0 until a solve has made it."""
+        """The store's number of checkers, or 0 if a solve is yet to settle it."""
+        self._payoffs = table.payoffs if isinstance(table, Table) else table.payoffs()
 
     @property
     def checkers(self) -> int:
         return self._stored or 3
 
-    def for_record(self, record: MatchRecord) -> Table:
-        checkers = record.rules.checkers
-        if self._stored not in (0, checkers):
-            store, advice = (
-                (self._source.store, " Choose another --store.") if self._source else ("the table", "")
-            )
+    def _check_game(self, rules: Rules) -> None:
+        """Raise unless the tables are of the game that was played."""
+        store, advice = (
+            (self._source.store, " Choose another --store.") if self._source else ("the table", "")
+        )
+        if self._stored not in (0, rules.checkers):
             raise InputError(
-                f"this is played with {checkers} checkers a side, and {store} is for {self._stored}.{advice}"
+                f"this is played with {rules.checkers} checkers a side, and {store} is for {self._stored}."
+                + advice
             )
+        if rules.payoffs != self._payoffs:
+            if rules.payoffs == STANDARD and not rules.length:
+                advice += f" If the games were played for {self._payoffs}, pass --payoffs {self._payoffs}."
+            elif named_game(store) and store != (own := default_store(rules.checkers, rules.payoffs)):
+                advice = f" Use {store_flag(own)}"
+            elif not self._stored:
+                command = solve_command(store, rules.checkers, payoffs=rules.payoffs)
+                raise InputError(
+                    f"this is played with payoffs {rules.payoffs}, and has no store yet. Run: {command}"
+                )
+            raise InputError(
+                f"this is played with payoffs {rules.payoffs}, and {store} is for {self._payoffs}.{advice}"
+            )
+
+    def for_record(self, record: MatchRecord) -> Table:
+        self._check_game(record.rules)
+        checkers = record.rules.checkers
         needed = list(dict.fromkeys(needs(game.end) for game in record.games))
         if self._table:
             try:
-                consult(self._table, lambda view: [view.valuation(stakes) for stakes in needed])
+                consult(self._table, lambda view: view.require(needed, whole_match=True))
                 return self._table
             except NotSolvedError:
                 if not self._source:
@@ -132,7 +159,7 @@ class _Tables:
         assert self._source
         if record.may_be_money and self._source.solve:  # The solve may take hours.
             log.warning("%s is read as a %s. %s", record.source, record.rules, MONEY_HINT)
-        self._table, self._stored = self._source.open(needed, checkers), checkers
+        self._table, self._stored = self._source.open(needed, checkers, whole_match=True), checkers
         return self._table
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from hypergammon.game.levels import point_value
 from hypergammon.game.player import action_values, can_use_cube, needs, turned
 from hypergammon.game.state import Game
 from hypergammon.model import match
@@ -122,10 +123,7 @@ def decision_between(view: View, before: Game, after: Game, choices: dict[str, f
     if before.phase == "roll":
         choices = {_NO_DOUBLE if name == "roll" else name: value for name, value in choices.items()}
     valuation = view.valuation(before.stakes)
-    point = (valuation.points(1) - valuation.points(-1)) / 2
-    if point < 10 * match.TOLERANCE:
-        # With 1 checker every win is a gammon, so at 2-away each a single point changes nothing.
-        point = (valuation.points(2) - valuation.points(-2)) / 4
+    point = point_value(valuation)
     return Decision(
         before, choices, _NO_DOUBLE if chosen == "roll" else chosen, point, 2 * valuation.rounding
     )

@@ -29,7 +29,7 @@ def loss_figure(loss: float, unit: Unit) -> str:
     return text if text.strip("0.%") or not loss else f"<{figure(0.0001, unit)}"
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: float, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
@@ -45,7 +45,7 @@ def totals_row(totals: Totals) -> list[str]:
     return [*errors, figure(totals.luck, totals.unit, "+"), *counts, f"{totals.error_rate:.1f}"]
 
 
-def standing(names: tuple[str, str], score: tuple[int, int]) -> str:
+def standing(names: tuple[str, str], score: tuple[float, float]) -> str:
     return f"{names[0]} {score[0]}, {names[1]} {score[1]}"
 
 

@@ -15,6 +15,7 @@ from hypergammon.model import index
 from hypergammon.probe.evaluation import RankedPlay
 from hypergammon.probe.table import Table, consult
 from hypergammon.probe.view import View
+from hypergammon.rules.payoffs import STANDARD, parse_payoffs
 from hypergammon.rules.position import Position
 
 log = logging.getLogger("hypergammon")
@@ -75,6 +76,7 @@ def _facts(view: View, top: int) -> Document:
     lists = {name: [_record(each, reach) for each in found] for name, found in records._asdict().items()}
     return {
         "checkers": view.checkers,
+        **({} if view.payoffs == STANDARD else {"payoffs": view.payoffs.as_list()}),
         "opening_equity": opening_equity,
         "openings": [{"roll": str(roll), **_play(play)} for roll, play in openings_in(view).items()],
         **{name: found[0] for name, found in lists.items()},
@@ -119,7 +121,8 @@ def _record_lines(records: list[Document], with_worst: bool) -> Iterator[str]:
 
 def facts_text(facts: Document, /) -> str:
     reach = facts["reach"]
-    lines = [f"The winner of the opening roll has a cubeless equity of {facts['opening_equity']:+.12f}.", ""]
+    lines = [f"The payoffs are {parse_payoffs(facts['payoffs'])}."] if "payoffs" in facts else []
+    lines += [f"The winner of the opening roll has a cubeless equity of {facts['opening_equity']:+.12f}.", ""]
     lines += [f"  {each['roll']}  {each['equity']:+.6f}  {each['play']}" for each in facts["openings"]]
     for name, title in _QUESTIONS.items():
         lines += ["", title, *_record_lines(facts["top"][name], name == "biggest_error")]

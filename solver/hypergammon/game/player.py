@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from hypergammon.errors import InputError
 from hypergammon.game.state import Game
 from hypergammon.model import match
@@ -18,8 +20,8 @@ from hypergammon.rules.stakes import Stakes
 def needs(game: Game) -> Stakes | None:
     """The stakes whose tables hold all of `game`, the same for either player and any cube."""
     stakes = game.stakes
-    return stakes and Stakes(
-        jacoby=stakes.jacoby, beavers=stakes.beavers, score=stakes.score and match.trailer_first(stakes.score)
+    return stakes and replace(
+        stakes, cube=1, owner="centred", score=stakes.score and match.trailer_first(stakes.score)
     )
 
 
@@ -32,7 +34,7 @@ class PerfectPlayer:
     """Plays either side of any `Game` whose stakes `table` has solved. It keeps nothing between calls.
 
     Threads may share it, and it pickles as its table does. Its methods raise `HypergammonError` if the table
-    is for another number of checkers or lacks the game's stakes, and `choose` if the game is over.
+    is for other checkers or payoffs, or lacks the game's stakes, and `choose` if the game is over.
 
     >>> game = Game.start(Rules(checkers=table.checkers, cube=False)).roll(6, 5)
     >>> PerfectPlayer(table).choose(game)
@@ -60,6 +62,7 @@ def best_action(view: View, game: Game) -> str:
         raise InputError("there is nothing to choose: the game is over.")
     if game.dice:
         return format_play(best_play(view, game).moves)
+    view.check_payoffs(game.rules.payoffs)
     if game.phase == "doubled" or can_use_cube(game):
         return next(iter(action_values(view, game)))
     return "roll"
@@ -102,6 +105,7 @@ def best_play(view: View, game: Game) -> Play:
 
 def _valuation(view: View, game: Game) -> Valuation:
     view.position(game.position)
+    view.check_payoffs(game.rules.payoffs)
     return view.valuation(game.stakes)
 
 

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, fields
+from typing import Any, Literal, NamedTuple
 
 from hypergammon.errors import InputError
 from hypergammon.rules.dice import Roll
 from hypergammon.rules.moves import Move, Play, legal_plays
 from hypergammon.rules.notation import format_play, parse_play, parse_roll
-from hypergammon.rules.numbers import set_fields, whole, whole_pair
+from hypergammon.rules.numbers import decimal, pair_of, set_fields, whole
+from hypergammon.rules.payoffs import STANDARD, Payoffs, as_payoffs
 from hypergammon.rules.position import Position, check_checkers
-from hypergammon.rules.stakes import MAX_MATCH_LENGTH, Owner, Score, Stakes, check_cube
+from hypergammon.rules.stakes import MAX_MATCH_LENGTH, Owner, Score, Stakes, check_cube, check_house_rules
 
 Phase = Literal["opening", "roll", "play", "doubled", "over"]
 Kind = Literal["roll", "play", "double", "take", "drop", "beaver", "raccoon", "resign", "set up"]
+Points = int | float
+"""An `int`, in JSON too, unless a payoff has a fraction."""
 
 _WAITING_FOR: dict[Phase, str] = {
     "opening": "the game begins with the opening roll",
@@ -31,7 +34,7 @@ def _player(player: int, what: str) -> int:
     return player
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Rules:
     """What stays the same through a match or a money session.
 
@@ -48,25 +51,49 @@ class Rules:
     jacoby: bool = False
     beavers: bool = False
     crawford: bool = True
+    match_jacoby: bool = False
+    """The Jacoby rule in a match: a game whose cube was never turned is worth one point."""
+    payoffs: Payoffs = STANDARD
+    """What a gammon and a backgammon are worth, for money. They must be the table's."""
 
     def __post_init__(self) -> None:
+        switches = ("cube", "jacoby", "beavers", "crawford", "match_jacoby")
         set_fields(
             self,
             checkers=check_checkers(self.checkers),
             length=whole(self.length, "a match's length"),
-            **{rule: bool(getattr(self, rule)) for rule in ("cube", "jacoby", "beavers", "crawford")},
+            payoffs=as_payoffs(self.payoffs),
+            **{rule: bool(getattr(self, rule)) for rule in switches},
         )
         if not 0 <= self.length <= MAX_MATCH_LENGTH:
             raise InputError(f"a match is to at most {MAX_MATCH_LENGTH} points, not {self.length}.")
-        if self.length and (self.jacoby or self.beavers):
-            raise InputError("the Jacoby rule and beavers are for money games, not matches.")
+        check_house_rules(self.length > 0, self.jacoby, self.beavers, self.match_jacoby)
+        if self.length and self.payoffs != STANDARD:
+            raise InputError(f"a match is played with payoffs {STANDARD}, not {self.payoffs}.")
         if not self.cube and (self.length or self.jacoby or self.beavers):
             raise InputError("play without a cube is for money games, with no Jacoby rule and no beavers.")
 
+    def __setstate__(self, state: dict[str, Any] | list[Any]) -> None:
+        """Up to release 1.1, a pickle lists the values of the first six fields."""
+        if isinstance(state, list):
+            state = {field.name: value for field, value in zip(fields(self), state, strict=False)}
+        set_fields(self, **state)
+
+    def _points(self, value: Any, what: str) -> float:
+        """`value` as points that these rules can give: a plain `int`, unless a payoff has a fraction."""
+        in_fractions = self.payoffs.gammon % 1 or self.payoffs.backgammon % 1
+        return decimal(value, what) if in_fractions else whole(value, what)
+
     def __str__(self) -> str:
-        if self.length:
-            return f"match to {self.length}" + ", no Crawford rule" * (not self.crawford)
-        return "money" + ", no cube" * (not self.cube) + ", Jacoby" * self.jacoby + ", beavers" * self.beavers
+        said = {
+            "no cube": not self.cube,
+            "Jacoby": self.jacoby or self.match_jacoby,
+            "beavers": self.beavers,
+            "no Crawford rule": self.length and not self.crawford,
+            f"payoffs {self.payoffs}": self.payoffs != STANDARD,
+        }
+        played_for = f"match to {self.length}" if self.length else "money"
+        return ", ".join([played_for, *(words for words, holds in said.items() if holds)])
 
 
 class Action(NamedTuple):
@@ -93,7 +120,7 @@ class Game:
     rules: Rules
     position: Position
     """From the view of the player on roll."""
-    score: tuple[int, int] = (0, 0)
+    score: tuple[Points, Points] = (0, 0)
     """Each player's points before this game."""
     crawford: bool = False
     """Whether this is the Crawford game."""
@@ -104,7 +131,7 @@ class Game:
     """Its value before any double that is still to be answered."""
     owner: int | None = None
     winner: int | None = None
-    points: int = 0
+    points: Points = 0
     """What the winner has won, the cube included."""
     last: Action | None = None
 
@@ -112,14 +139,14 @@ class Game:
         """msgspec calls this too, so a decoded state is checked like one that is built."""
         set_fields(
             self,
-            score=whole_pair(self.score, "the score"),
+            score=pair_of(self.rules._points, self.score, "the score"),
             crawford=bool(self.crawford),
             on_roll=_player(self.on_roll, "on_roll"),
             dice=None if self.dice is None else parse_roll(self.dice),
             cube=check_cube(self.cube),
             owner=None if self.owner is None else _player(self.owner, "the cube's owner"),
             winner=None if self.winner is None else _player(self.winner, "the winner"),
-            points=whole(self.points, "the points"),
+            points=self.rules._points(self.points, "the points"),
         )
         if self.last:
             _player(self.last[0], "the last to act")
@@ -157,7 +184,7 @@ class Game:
         if (self.dice is None) == (phase == "play"):
             return f"a game in the phase {phase!r} must have {'no dice' if self.dice else 'dice'}"
         if phase == "over":
-            won = self.winner is not None and self.points > 0
+            won = self.winner is not None and self.points >= 1
             if won and position.finished and self.winner != self.on_roll ^ (position.result < 0):
                 return f"player {self.winner} is not the winner of {position}"
             return "" if won else "a game that is over must have a winner, with at least 1 point"
@@ -173,7 +200,7 @@ class Game:
 
     @classmethod
     def start(
-        cls, rules: Rules | None = None, score: tuple[int, int] = (0, 0), crawford: bool = False
+        cls, rules: Rules | None = None, score: tuple[float, float] = (0, 0), crawford: bool = False
     ) -> Game:
         """A game before its opening roll: by default the first of a money session."""
         rules = rules or Rules()
@@ -190,10 +217,11 @@ class Game:
         return 1 - self.on_roll if self.phase == "doubled" else self.on_roll
 
     @property
-    def score_after(self) -> tuple[int, int]:
+    def score_after(self) -> tuple[float, float]:
         """The score with this game's points, once it is over."""
         first, second = self.score
-        return (first, second + self.points) if self.winner else (first + self.points, second)
+        total = self.rules._points(self.score[self.winner or 0] + self.points, "the score")
+        return (first, total) if self.winner else (total, second)
 
     @property
     def match_over(self) -> bool:
@@ -209,9 +237,9 @@ class Game:
         owner: Owner = (
             "centred" if self.owner is None else "mover" if self.owner == self.on_roll else "opponent"
         )
-        mine, theirs = self.score[self.on_roll], self.score[1 - self.on_roll]
+        mine, theirs = int(self.score[self.on_roll]), int(self.score[1 - self.on_roll])
         score = Score(rules.length - mine, rules.length - theirs, self.crawford) if rules.length else None
-        return Stakes(self.cube, owner, rules.jacoby, rules.beavers, score)
+        return Stakes(self.cube, owner, rules.jacoby, rules.beavers, score, match_jacoby=rules.match_jacoby)
 
     def seen_by(self, player: int) -> tuple[Position, Stakes | None]:
         """The position and the stakes with `player` as the first side, to draw a board that stays put."""
@@ -276,7 +304,10 @@ class Game:
             raise InputError("cannot resign: the game is over.")
         player, value = whole(player, "the player"), whole(value, "a resignation's value")
         if player not in (0, 1) or value not in (1, 2, 3):
-            raise InputError(f"player 0 or 1 resigns 1, 2 or 3 times the cube, not player {player} {value}.")
+            raise InputError(
+                "player 0 or 1 resigns a single game (1), a gammon (2) or a backgammon (3), "
+                f"not player {player} {value}."
+            )
         return self._won(1 - player, self._worth(value), Action(player, "resign"))
 
     def next_game(self) -> Game:
@@ -313,10 +344,14 @@ class Game:
             return "this is the Crawford game"
         return "the other player owns the cube" if self.owner == 1 - self.on_roll else ""
 
-    def _worth(self, value: int) -> int:
-        return self.cube * (1 if self.rules.jacoby and self.owner is None else value)
+    def _worth(self, value: int) -> float:
+        """The points for a single game (1), a gammon (2) or a backgammon (3), the cube included."""
+        rules = self.rules
+        if (rules.jacoby or rules.match_jacoby) and self.owner is None:
+            return self.cube
+        return rules._points(self.cube * rules.payoffs.points(value), "the points")
 
-    def _won(self, winner: int, points: int, last: Action) -> Game:
+    def _won(self, winner: int, points: float, last: Action) -> Game:
         return self._changed(phase="over", dice=None, winner=winner, points=points, last=last)
 
     def _played(self, play: Play) -> Game:

@@ -22,23 +22,25 @@ def column_name(stakes: Stakes) -> str:
     return f"mwc_{stakes.score.away}_{stakes.score.opponent_away}_{_CUBES[stakes.owner].format(stakes.cube)}"
 
 
-def column_stakes(score: Score) -> dict[str, Stakes]:
+def column_stakes(score: Score, jacoby: bool = False) -> dict[str, Stakes]:
     """Every cube at `score`, with each side on roll."""
     scores = score, score.swapped()
-    return {column_name(stakes): stakes for each in scores for stakes in match.cube_states(each)}
+    return {column_name(stakes): stakes for each in scores for stakes in match.cube_states(each, jacoby)}
 
 
 def _column(equities: match.MatchEquities, stakes: Stakes) -> Column:
     assert stakes.score
-    payoffs = tuple(match.chance_after(equities, stakes.score, each * stakes.cube) for each in match.RESULTS)
+    payoffs = tuple(match.result_chances(equities, stakes))
     theirs, double = stakes.swapped(), None
     if match.cube_is_live(theirs):
         double = Double(payoffs[2], (Term(column_name(theirs.doubled()), -1.0, 1.0),))
     cube = "no cube" if stakes.score.crawford else f"the cube {_WHERE[stakes.owner].format(stakes.cube)}"
-    meaning = f"Match-winning chance at {stakes.score} if not doubling this turn, with {cube}"
+    score = match.score_name(stakes.score, stakes.match_jacoby)
+    meaning = f"Match-winning chance at {score} if not doubling this turn, with {cube}"
     return Column(column_name(stakes), meaning, payoffs, Term(column_name(theirs), -1.0, 1.0), double)
 
 
-def chances_table(equities: match.MatchEquities, score: Score) -> TableSpec:
+def chances_table(equities: match.MatchEquities, score: Score, jacoby: bool = False) -> TableSpec:
     """The rules that those columns obey. Nothing is solved from it."""
-    return TableSpec(str(score), tuple(_column(equities, each) for each in column_stakes(score).values()))
+    columns = tuple(_column(equities, each) for each in column_stakes(score, jacoby).values())
+    return TableSpec(match.score_name(score, jacoby), columns)

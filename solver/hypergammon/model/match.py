@@ -20,6 +20,7 @@ MatchEquities = Mapping[Score, float]
 
 TOLERANCE = 1e-8
 RESULTS = (-3, -2, -1, 1, 2, 3)
+_SINGLES = (-1, -1, -1, 1, 1, 1)
 _DIGITS = 13
 
 
@@ -49,6 +50,25 @@ def scores_to(length: int) -> list[Score]:
     return scores
 
 
+def reachable_scores(length: int) -> list[Score]:
+    """The scores, trailer first, that a game of a match can be played at. The start of the match is last.
+
+    After the Crawford game, the trailer has won at least a point.
+    """
+    uneven = [score for score in scores_to(length) if score != Score(length, 1)]
+    return sorted([*uneven, *(Score(away, away) for away in range(1, length + 1))])
+
+
+def shortest_match(score: Score) -> int:
+    """The length of the shortest match that can reach `score`."""
+    after_crawford = score.at_match_point and not score.crawford and score.away != score.opponent_away
+    return min(max(score.away, score.opponent_away) + after_crawford, MAX_MATCH_LENGTH)
+
+
+def score_name(score: Score, jacoby: bool) -> str:
+    return f"{score}{' with the Jacoby rule' * jacoby}"
+
+
 def following(score: Score) -> set[Score]:
     """The uneven scores, trailer first, that the next game can be played at."""
     reached = (score.after(points) for points in range(-score.opponent_away, score.away) if points)
@@ -60,14 +80,14 @@ def cube_is_live(stakes: Stakes) -> bool:
     return stakes.may_double and (stakes.score is None or stakes.cube < stakes.score.away)
 
 
-def cube_states(score: Score) -> Iterator[Stakes]:
+def cube_states(score: Score, jacoby: bool = False) -> Iterator[Stakes]:
     """The centred cube, then every owned one up to the first that decides the match either way."""
-    yield Stakes(score=score)
+    yield Stakes(score=score, match_jacoby=jacoby)
     cube = 1
     while not score.crawford and cube < max(score.away, score.opponent_away):
         cube *= 2
-        yield Stakes(cube, "mover", score=score)
-        yield Stakes(cube, "opponent", score=score)
+        yield Stakes(cube, "mover", score=score, match_jacoby=jacoby)
+        yield Stakes(cube, "opponent", score=score, match_jacoby=jacoby)
 
 
 @dataclass(frozen=True)
@@ -106,14 +126,16 @@ def _stored_name(column: Column, other: Column) -> str:
     return f"match_{hashlib.sha256(text.encode()).hexdigest()[:12]}"
 
 
-def _payoffs(equities: MatchEquities, stakes: Stakes) -> list[float]:
+def result_chances(equities: MatchEquities, stakes: Stakes) -> list[float]:
+    """The match-winning chance after each of `RESULTS`."""
     assert stakes.score
-    return [chance_after(equities, stakes.score, result * stakes.cube) for result in RESULTS]
+    results = _SINGLES if stakes.match_jacoby and stakes.owner == "centred" else RESULTS
+    return [chance_after(equities, stakes.score, result * stakes.cube) for result in results]
 
 
 def _unnamed(equities: MatchEquities, stakes: Stakes) -> tuple[Column, Term, list[TableSpec]]:
     """The column for `stakes` without its names, the map back to chances, and the tables that it reads."""
-    chances = _payoffs(equities, stakes)
+    chances = result_chances(equities, stakes)
     middle, half = (max(chances) + min(chances)) / 2, (max(chances) - min(chances)) / 2
     payoffs = tuple(_rounded((chance - middle) / half) for chance in chances)
     loss, win = (payoffs[1] + payoffs[2]) / 2, (payoffs[3] + payoffs[4]) / 2
@@ -129,7 +151,7 @@ def _unnamed(equities: MatchEquities, stakes: Stakes) -> tuple[Column, Term, lis
 
 
 def reading(equities: MatchEquities, stakes: Stakes) -> Reading:
-    chances = _payoffs(equities, stakes)
+    chances = result_chances(equities, stakes)
     cubeless = not cube_is_live(stakes) and not cube_is_live(stakes.swapped())
     if cubeless and len(set(chances[:3])) == len(set(chances[3:])) == 1:
         return Reading(WIN_ONLY, Term("win_only", chances[3] - chances[2], chances[2]))
@@ -151,9 +173,9 @@ def reading(equities: MatchEquities, stakes: Stakes) -> Reading:
     return Reading(table, replace(chance, column=my_name))
 
 
-def tables_of(equities: MatchEquities, score: Score) -> list[TableSpec]:
+def tables_of(equities: MatchEquities, score: Score, jacoby: bool = False) -> list[TableSpec]:
     """The tables for every cube at `score`, even one that only a pointless double can lead to."""
-    return with_needs(reading(equities, stakes).table for stakes in cube_states(score))
+    return with_needs(reading(equities, stakes).table for stakes in cube_states(score, jacoby))
 
 
 def stand_in_equities() -> MatchEquities:

@@ -49,18 +49,23 @@ class Stage(NamedTuple):
 
 
 @cache
-def pass_order(checkers: int) -> PassOrder:
-    classes = index.sides(checkers).sum(axis=1, dtype=np.int64) // CLASS_PIPS
+def pass_order(checkers: int, class_pips: int = CLASS_PIPS) -> PassOrder:
+    classes = index.sides(checkers).sum(axis=1, dtype=np.int64) // class_pips
     sides = np.argsort(classes, kind="stable").astype(np.uint32)
     edges = np.searchsorted(classes[sides], np.arange(classes.max() + 2))
     return PassOrder(sides, np.argsort(sides).astype(np.uint32), edges)
+
+
+def lowest_reached(number: int, class_pips: int = CLASS_PIPS) -> int:
+    """The lowest class that a play can take a side of class `number` to."""
+    return max(number + -_LONGEST_ROLL // class_pips, 0)
 
 
 @cache
 def stages(checkers: int) -> tuple[Stage, ...]:
     edges, found = pass_order(checkers).edges.tolist(), []
     for number, (first, end) in enumerate(pairwise(edges)):
-        lowest = edges[max(number + -_LONGEST_ROLL // CLASS_PIPS, 0)]
+        lowest = edges[lowest_reached(number)]
         if first:
             found.append(Stage(range(first, end), range(first), range(lowest, end)))
         found.append(Stage(range(end), range(first, end), range(end)))

@@ -15,13 +15,15 @@ Nobody doubles in a finished game, which is worth one of the column's `payoffs`.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hypergammon.errors import InputError
+from hypergammon.rules.payoffs import STANDARD, Payoffs
 
 Values = NDArray[np.floating[Any]]
 
@@ -60,6 +62,8 @@ class Column:
     double: Double | None = None
     start: Term | float = 0.0
     """The first guess at every unfinished position."""
+    in_points: bool = False
+    """Whether `payoffs` are the standard game's points, which other payoffs replace."""
 
     def payoff(self, result: int | NDArray[np.int64]) -> Any:
         """The worth of a finished game, or an array of them, from `Position.result`."""
@@ -130,11 +134,12 @@ def _chance(name: str, meaning: str, payoffs: tuple[float, ...], mirror: str) ->
 
 def _cubeful(name: str, cube: str, payoffs: tuple[float, ...], reply: str, double: Double | None) -> Column:
     meaning = f"Money equity per unit of cube if not doubling this turn, with {cube}"
-    return Column(name, meaning, payoffs, Term(reply, -1.0), double)
+    return Column(name, meaning, payoffs, Term(reply, -1.0), double, in_points=True)
 
 
 CUBELESS = TableSpec(
-    "cubeless", (Column("equity", "Expected points with no cube", _POINTS, Term("equity", -1.0)),)
+    "cubeless",
+    (Column("equity", "Expected points with no cube", _POINTS, Term("equity", -1.0), in_points=True),),
 )
 OUTCOMES = TableSpec(
     "outcomes",
@@ -191,6 +196,7 @@ GAMMONS = TableSpec(
             "Expected points with no cube, a backgammon counting as a gammon",
             (-2.0, -2.0, -1.0, 1.0, 2.0, 2.0),
             Term("equity_gammons", -1.0),
+            in_points=True,
         ),
     ),
 )
@@ -219,6 +225,38 @@ COLUMNS = {column.name: column for table in TABLES.values() for column in table.
 TABLE_OF = {column.name: table for table in TABLES.values() for column in table.columns}
 
 
+@cache
+def money_tables(payoffs: Payoffs) -> dict[str, TableSpec]:
+    """`TABLES` under these payoffs. Only what a finished game is worth differs."""
+    if payoffs == STANDARD:
+        return TABLES
+
+    def paid(column: Column) -> Column:
+        if not column.in_points:
+            return column
+        return replace(column, payoffs=tuple(float(payoffs.points(int(each))) for each in column.payoffs))
+
+    tables: dict[str, TableSpec] = {}
+    for name, table in TABLES.items():
+        needs = tuple(tables[need.name] for need in table.needs)
+        tables[name] = replace(table, columns=tuple(map(paid, table.columns)), needs=needs)
+    return tables
+
+
+def money_columns(payoffs: Payoffs) -> dict[str, Column]:
+    """`COLUMNS` under these payoffs."""
+    return {column.name: column for table in money_tables(payoffs).values() for column in table.columns}
+
+
+def undecided_chances(payoffs: Payoffs) -> list[str]:
+    """The chances that nobody plays for, since their result is worth no more than the one below it.
+
+    They depend on which of many tied plays is made, and the solver's choice is only one of those.
+    """
+    steps = {"gammon": payoffs.gammon - 1, "backgammon": payoffs.backgammon - payoffs.gammon}
+    return [f"{side}_{kind}" for side in ("win", "lose") for kind, step in steps.items() if not step]
+
+
 def with_needs(tables: Iterable[TableSpec]) -> list[TableSpec]:
     """`tables` and all that they read, once each, and each after those that it reads."""
     ordered: dict[str, TableSpec] = {}
@@ -228,10 +266,10 @@ def with_needs(tables: Iterable[TableSpec]) -> list[TableSpec]:
     return list(ordered.values())
 
 
-def named(names: Iterable[str]) -> list[TableSpec]:
+def named(names: Iterable[str], payoffs: Payoffs = STANDARD) -> list[TableSpec]:
     """The tables with these names, in their usual order. `all` stands for the `VALUE_TABLES`."""
     wanted = {name.strip().lower().replace("_", "-") for name in names}
     for name in sorted(wanted - {*TABLES, "all"}):
         raise InputError(f"there is no table {name!r}. Choose from {', '.join(TABLES)} and all.")
     wanted.update(VALUE_TABLES if "all" in wanted else ())
-    return [table for name, table in TABLES.items() if name in wanted]
+    return [table for name, table in money_tables(payoffs).items() if name in wanted]

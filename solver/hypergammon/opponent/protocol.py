@@ -9,11 +9,11 @@ import re
 from dataclasses import replace
 
 from hypergammon.errors import InputError
-from hypergammon.game.player import PerfectPlayer, best_play, needs
+from hypergammon.game.levels import PERFECT, Bot
+from hypergammon.game.player import needs
 from hypergammon.game.state import Action, Game, Rules
 from hypergammon.probe.source import Tables
-from hypergammon.probe.table import consult
-from hypergammon.rules.notation import parse_roll
+from hypergammon.rules.notation import parse_play, parse_roll
 from hypergammon.rules.position import BAR, OFF, Position
 
 _FIELDS = 53
@@ -87,12 +87,12 @@ def read_board(line: str, money: Rules) -> Game:
     )
 
 
-def reply(line: str, money: Rules, tables: Tables) -> str:
+def reply(line: str, money: Rules, tables: Tables, level: str = PERFECT, seed: int | None = None) -> str:
     game = read_board(line, money)
     if game.last:
-        return "take"  # A beaver of a right double, or a raccoon of a right beaver: either is a gift.
-    table = tables(needs(game))
+        return "take"  # As in the tables, a beaver or a raccoon is never dropped.
+    action = Bot(tables(needs(game)), level, seed).choose(game)
     if game.dice:
-        play = consult(table, lambda view: best_play(view, game))
+        play = parse_play(action, game.position, game.dice)
         return " ".join(f"{move.start}/{move.end}" for move in play.moves)
-    return PerfectPlayer(table).choose(game)
+    return action

@@ -11,17 +11,19 @@ from dataclasses import asdict, dataclass, replace
 from math import sqrt
 from random import Random
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 from hypergammon.analysis.summary import columns
 from hypergammon.errors import InputError
 from hypergammon.game.player import best_action, best_play
 from hypergammon.game.state import Game, Rules
+from hypergammon.model.tables import undecided_chances
 from hypergammon.probe.source import TableSource
 from hypergammon.probe.table import consult
 from hypergammon.probe.view import View
 from hypergammon.rules.dice import OPENING_ROLLS
 from hypergammon.rules.ids import parse_situation
+from hypergammon.rules.payoffs import STANDARD, Payoffs
 from hypergammon.rules.position import Position
 from hypergammon.rules.stakes import Stakes, parse_score
 
@@ -30,12 +32,15 @@ LIMIT = 4
 MOST_GAMES = 10**9
 
 _RATES: dict[str, Callable[[int], bool]] = {
-    "win": lambda points: points > 0,
-    "win_gammon": lambda points: points > 1,
-    "win_backgammon": lambda points: points > 2,
-    "lose_gammon": lambda points: points < -1,
-    "lose_backgammon": lambda points: points < -2,
+    "win": lambda result: result > 0,
+    "win_gammon": lambda result: result > 1,
+    "win_backgammon": lambda result: result > 2,
+    "lose_gammon": lambda result: result < -1,
+    "lose_backgammon": lambda result: result < -2,
 }
+"""Of a `Position.result`, which tells a gammon from a single game even where they are worth the same."""
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,10 @@ class Measure:
     table: float | None
     """None if the store does not hold it."""
 
-    def agrees(self, games: int) -> bool:
+    def agrees(self, games: int, swing: float = 6) -> bool:
         """A rare result that never came up leaves no spread to measure, so a few games' swing is allowed."""
         return self.table is None or abs(self.mean - self.table) <= LIMIT * max(
-            self.standard_error, 6 / games
+            self.standard_error, swing / games
         )
 
 
@@ -59,22 +64,33 @@ class Rollout:
     position: Position | None
     """None for games from the opening."""
     measures: dict[str, Measure]
+    payoffs: Payoffs = STANDARD
 
     @property
     def disagreements(self) -> list[str]:
         """The measures that are further from the table than chance explains."""
-        return [name for name, measure in self.measures.items() if not measure.agrees(self.games)]
+        swings = {"equity": 2 * max(self.payoffs.backgammon, STANDARD.backgammon)}
+        return [
+            name for name, each in self.measures.items() if not each.agrees(self.games, swings.get(name, 6))
+        ]
 
     def as_dict(self) -> dict[str, Any]:
         """The document that `hypergammon rollout --json` prints."""
         results = {name: asdict(measure) for name, measure in self.measures.items()}
-        return {"games": self.games, "seed": self.seed, "agrees": not self.disagreements, "results": results}
+        document = {
+            "games": self.games,
+            "seed": self.seed,
+            "agrees": not self.disagreements,
+            "results": results,
+        }
+        return document | ({} if self.payoffs == STANDARD else {"payoffs": self.payoffs.as_list()})
 
     def __str__(self) -> str:
         side = f"the side on roll in {self.position}" if self.position else "the side that opens"
         rows = [("", "rollout", "standard error", "table", "errors apart")]
         lines = columns(rows + [_row(*each) for each in self.measures.items()], "<>>>>")
-        return "\n".join([f"{self.games:,} games, for {side}:", *lines])
+        payoffs = f" with payoffs {self.payoffs}" * (self.payoffs != STANDARD)
+        return "\n".join([f"{self.games:,} games{payoffs}, for {side}:", *lines])
 
 
 def _row(name: str, measure: Measure) -> tuple[str, ...]:
@@ -106,19 +122,27 @@ def rollout(
     stakes: Stakes | None = None,
     where: str | None = None,
     progress: Callable[[range], Iterable[int]] = iter,
+    match_jacoby: bool = False,
 ) -> Rollout:
-    """Play `games` games from `where`, or from the opening. An ID's stakes stand in for `stakes`."""
+    """Play `games` games from `where`, or from the opening. An ID's stakes stand in for `stakes`.
+
+    `match_jacoby` is added to either, since no ID can carry it.
+    """
     if not 2 <= games <= MOST_GAMES:
         raise InputError(f"a rollout has from 2 to {MOST_GAMES:,} games, not {games}.")
     checkers, position = source.checkers(), None
     if where is not None:
         situation = parse_situation(where, checkers)
         position, stakes = situation.position, stakes or situation.stakes
+    if match_jacoby:
+        stakes = replace(stakes or Stakes(), match_jacoby=True)
+
+    def played(view: View) -> Rollout:
+        measures = _play_out(view, progress(range(games)), seed, stakes, position)
+        return Rollout(games, seed, position, measures, view.payoffs)
+
     with source.open([stakes], checkers) as table:
-        measures = consult(
-            table, lambda view: _play_out(view, progress(range(games)), seed, stakes, position)
-        )
-    return Rollout(games, seed, position, measures)
+        return consult(table, played)
 
 
 def self_play(view: View, game: Game, dice: Random) -> Iterator[Game]:
@@ -140,37 +164,45 @@ def _play_out(
     """Play once for each of `games`, for the side on roll in `position`, or else the side that opens."""
     if position and position.finished:
         raise InputError(f"{position} is a finished game, so there is nothing to play out.")
-    dice, start = Random(seed), _start(view.checkers, stakes, position)
+    dice, start = Random(seed), _start(view, stakes, position)
+    points: Counter[float] = Counter()
     results: Counter[int] = Counter()
     for _ in games:
         *_, end = self_play(view, start if position else start.roll(*dice.choice(OPENING_ROLLS)), dice)
-        results[(end.points if end.winner == 0 else -end.points) // start.cube] += 1
+        sign = 1 if end.winner == 0 else -1
+        points[sign * end.points / start.cube] += 1
+        results[sign * abs(end.position.result)] += 1
     equity = view.equity(position, stakes) if position else view.opening_equity(stakes)
-    measures = {"equity": _measure(results, view.valuation(stakes).points, equity)}
+    measures = {"equity": _measure(points, view.valuation(stakes).points, equity)}
     if stakes is None:
         rates = _table_rates(view, position)
-        measures |= {name: _measure(results, happened, rates.get(name)) for name, happened in _RATES.items()}
+        for name, happened in _RATES.items():
+            if name not in undecided_chances(view.payoffs):
+                measures[name] = _measure(results, happened, rates.get(name))
     return measures
 
 
-def _start(checkers: int, stakes: Stakes | None, position: Position | None) -> Game:
+def _start(view: View, stakes: Stakes | None, position: Position | None) -> Game:
+    rules = Rules(checkers=view.checkers, payoffs=view.payoffs)
     if stakes is None:
-        game = Game.start(Rules(checkers=checkers, cube=False))
+        game = Game.start(replace(rules, cube=False))
     elif score := stakes.score:
         length = max(score.away, score.opponent_away)
         won = length - score.away, length - score.opponent_away
-        game = Game.start(Rules(checkers=checkers, length=length), won, score.crawford)
+        game = Game.start(
+            replace(rules, length=length, match_jacoby=stakes.match_jacoby), won, score.crawford
+        )
     else:
-        game = Game.start(Rules(checkers=checkers, jacoby=stakes.jacoby, beavers=stakes.beavers))
+        game = Game.start(replace(rules, jacoby=stakes.jacoby, beavers=stakes.beavers))
     if stakes:
         game = replace(game, cube=stakes.cube, owner={"mover": 0, "opponent": 1}.get(stakes.owner))
     return replace(game, position=position, phase="roll") if position else game
 
 
-def _measure(results: Counter[int], worth: Callable[[int], float], expected: float | None) -> Measure:
+def _measure(results: Counter[T], worth: Callable[[T], float], expected: float | None) -> Measure:
     games = results.total()
-    mean = sum(worth(points) * count for points, count in results.items()) / games
-    squares = sum((worth(points) - mean) ** 2 * count for points, count in results.items())
+    mean = sum(worth(result) * count for result, count in results.items()) / games
+    squares = sum((worth(result) - mean) ** 2 * count for result, count in results.items())
     return Measure(mean, sqrt(squares / max(games - 1, 1) / games), expected)
 
 

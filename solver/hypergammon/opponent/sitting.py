@@ -32,10 +32,10 @@ def new_record_name(wanted: str | None) -> str:
     raise InputError(f"{wanted} already exists. Choose another name for --save.")
 
 
-def _reachable(length: int) -> list[Stakes | None]:
-    """Every score of a match. After the Crawford game, the trailer has won at least a point."""
-    scores = [Score(away, away) for away in range(length, 0, -1)] + match.scores_to(length)
-    return [Stakes(score=score) for score in scores if length == 1 or score != Score(length, 1)]
+def stakes_of_match(length: int, jacoby: bool, crawford: bool = True) -> list[Stakes | None]:
+    """Every score of a match, from its start. With no Crawford rule, 0 against match point has a cube."""
+    scores = [*reversed(match.reachable_scores(length)), *[Score(length, 1)] * (not crawford)]
+    return [Stakes(score=score, match_jacoby=jacoby) for score in scores]
 
 
 def play(
@@ -43,6 +43,7 @@ def play(
     rules: Rules,
     *,
     name: str,
+    level: str,
     seed: int | None,
     games: int,
     saved: str | None,
@@ -51,7 +52,7 @@ def play(
 ) -> None:
     """Play a match, or `games` money games (0: until the person quits), with the record kept in `saved`."""
     if rules.length and not source.solve:  # Better to stop now than halfway through the match.
-        source.open(_reachable(rules.length))
+        source.open(stakes_of_match(rules.length, rules.match_jacoby), whole_match=True)
     tables = source.on_demand(rules.checkers)
     tables(needs(Game.start(rules)))
 
@@ -61,7 +62,7 @@ def play(
             files.put(key, [format_mat(record).encode()])
 
     seed = secrets.randbelow(10**9) if seed is None else seed
-    terminal = TerminalGame(tables, rules, name, seed, games, say)
+    terminal = TerminalGame(tables, rules, name, seed, games, say, level)
     while saved and not Destination.of(saved).claim():
         say(f"{saved} has been taken in the meantime.")
         saved = new_record_name(None)

@@ -1,4 +1,4 @@
-"""A person against the perfect player, one typed line at a time."""
+"""A person against the bot, one typed line at a time."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from hypergammon.analysis.grading import Decision, decision_between
 from hypergammon.analysis.summary import columns
 from hypergammon.analysis.totals import unit_of
 from hypergammon.errors import InputError
+from hypergammon.game.levels import PERFECT, Bot
 from hypergammon.game.player import PerfectPlayer, action_values, can_use_cube, needs
 from hypergammon.game.state import Game, Rules
 from hypergammon.model import match
 from hypergammon.probe.source import Tables
-from hypergammon.probe.table import consult
+from hypergammon.probe.table import Table, consult
 from hypergammon.probe.view import View
 from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.records.written import two_names
@@ -43,10 +44,18 @@ class TerminalGame:
     """A match, or `games` money games (0: until the person quits)."""
 
     def __init__(
-        self, tables: Tables, rules: Rules, name: str, seed: int, games: int, say: Callable[[str], None]
+        self,
+        tables: Tables,
+        rules: Rules,
+        name: str,
+        seed: int,
+        games: int,
+        say: Callable[[str], None],
+        level: str = PERFECT,
     ) -> None:
         self._tables, self._seed, self._games, self._say = tables, seed, games, say
-        self._names, self._unit = two_names(name, BOT_NAME), unit_of(rules)
+        self._level, self._unit = level, unit_of(rules)
+        self._names = two_names(name, BOT_NAME if level == PERFECT else f"{BOT_NAME} ({level})")
         self._played = [[Game.start(rules)]]
         """The states of each game so far."""
         self._asked: list[tuple[int, list[Game]]] = []
@@ -64,8 +73,8 @@ class TerminalGame:
         return self._played[-1][-1]
 
     @property
-    def _player(self) -> PerfectPlayer:
-        return PerfectPlayer(self._tables(needs(self._game)))
+    def _table(self) -> Table:
+        return self._tables(needs(self._game))
 
     def run(self, ask: Callable[[str], str], save: Callable[[MatchRecord], None]) -> None:
         """Play to the end, or until the person quits. `save` is called before each wait, and at the end."""
@@ -91,7 +100,7 @@ class TerminalGame:
                 self._say(f"\n{wording.game_title(GameRecord(len(self._played), (game,)))}")
                 self._act("roll")
             elif game.turn == BOT:
-                self._act(self._player.choose(game))
+                self._act(Bot(self._table, self._level, self._seed).choose(game))
             elif game.phase == "roll" and not can_use_cube(game):
                 self._act("roll")
             elif game.legal_actions() == [NO_PLAY]:
@@ -168,7 +177,7 @@ class TerminalGame:
         self._say(f"\n{board_text(position, stakes=stakes, roll=self._game.dice, names=self._names)}")
 
     def _hint(self) -> None:
-        choices = list(self._player.choices(self._game).items())[:_HINTS]
+        choices = list(PerfectPlayer(self._table).choices(self._game).items())[:_HINTS]
         sign, best = "+" * (self._unit == "points"), choices[0][1]
         rows = [
             (
@@ -196,7 +205,7 @@ class TerminalGame:
         _, stakes = game.seen_by(PERSON)
 
         def declined(view: View) -> bool:
-            given_up = view.valuation(stakes).points(-after.points // game.cube)
+            given_up = view.valuation(stakes).points(-after.points / game.cube)
             playing_on = next(iter(action_values(view, game).values()))
             return given_up > playing_on + match.TOLERANCE
 

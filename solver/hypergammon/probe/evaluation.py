@@ -9,6 +9,7 @@ from typing import Any
 from hypergammon.model.tables import COLUMNS, TABLE_OF
 from hypergammon.probe.valuation import CubeAction
 from hypergammon.rules.ids import Situation
+from hypergammon.rules.payoffs import STANDARD, Payoffs
 from hypergammon.rules.position import Position
 from hypergammon.rules.stakes import Stakes
 
@@ -32,10 +33,10 @@ class RankedPlay:
 
 
 def _describe(stakes: Stakes) -> str:
+    rules = ["Jacoby"] * (stakes.jacoby or stakes.match_jacoby) + ["beavers"] * stakes.beavers
     if stakes.score and stakes.score.crawford:
-        return str(stakes.score)
+        return ", ".join([str(stakes.score), *rules])
     owner = {"centred": "centred", "mover": "owned", "opponent": "with the opponent"}[stakes.owner]
-    rules = ["Jacoby"] * stakes.jacoby + ["beavers"] * stakes.beavers
     return ", ".join([str(stakes.score or "money"), f"cube {owner}", *rules])
 
 
@@ -62,6 +63,8 @@ class Evaluation:
     cube_action: CubeAction | None
     plays: list[RankedPlay] | None
     """Best first. None if there is no roll."""
+    payoffs: Payoffs = STANDARD
+    """What a gammon and a backgammon are worth in the money values."""
 
     def as_dict(self) -> dict[str, Any]:
         """The document that `hypergammon eval --json` prints."""
@@ -74,6 +77,8 @@ class Evaluation:
             **self.values,
             "stakes": self.stakes and asdict(self.stakes),
         }
+        if self.payoffs != STANDARD:
+            document["payoffs"] = self.payoffs.as_list()
         if self.stakes:
             document["match_winning_chance" if self.stakes.score else "cubeful_equity"] = self.value
         document["cube_action"] = action and {
@@ -101,6 +106,8 @@ class Evaluation:
         yield f"Position  {position}"
         yield f"GNU ID    {self.situation.gnubg_id}"
         yield f"XGID      {self.situation.xgid}"
+        if self.payoffs != STANDARD:
+            yield f"Payoffs   {self.payoffs} for a single game, a gammon and a backgammon"
         if result := position.result:
             yield f"The game is over: X has {'won' if result > 0 else 'lost'} {_RESULTS[abs(result)]}."
 

@@ -11,7 +11,11 @@ from hypergammon.rules.ids import Situation
 from hypergammon.rules.notation import parse_roll
 from hypergammon.rules.stakes import Owner, Stakes, parse_score
 
-_STAKES_OPTIONS = ("cube", "owner", "jacoby", "beavers", "score", "crawford")
+_STAKES_OPTIONS = ("cube", "owner", "jacoby", "beavers", "score", "crawford", "match_jacoby")
+
+
+def tidy_owner(text: str) -> str:
+    return text.strip().lower().replace("centered", "centred")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +30,7 @@ class Query:
     beavers: bool | None = None
     score: str | None = None
     crawford: bool | None = None
+    match_jacoby: bool | None = None
     cubeless: bool = False
 
     def _stakes(self, carried: Stakes) -> Stakes | None:
@@ -34,7 +39,7 @@ class Query:
         if not typed:
             return None
         if self.cubeless:
-            raise InputError(f"--cubeless cannot go with --{next(iter(typed))}.")
+            raise InputError(f"--cubeless cannot go with --{next(iter(typed)).replace('_', '-')}.")
         crawford = typed.pop("crawford", None)
         if "score" in typed:
             score = parse_score(typed["score"], bool(crawford))

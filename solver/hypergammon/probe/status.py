@@ -26,6 +26,7 @@ def store_status(location: Location) -> dict[str, Any]:
             history = history[: finished.snapshot.sweep]
         tables[name] = {
             "converged": finished is not None,
+            "out_of_date": finished is None and entry.finished is not None,
             "sweeps": len(history),
             "residual": history[-1].residual if history else None,
             "sha256": finished and finished.sha256,
@@ -38,13 +39,14 @@ def store_status(location: Location) -> dict[str, Any]:
             # Any passes after a finished table's last sweep belong to a tighter solve.
             "passes": sum(sweep.passes for sweep in (history[:-1] if finished else history)),
             "start": entry.start,
+            "rounding": finished and max(map(reader.rounding, finished.snapshot.columns)),
         }
-    scores = [str(each.score) for each in manifest.scores if reader.match_equities(each.score) is not None]
     return {
         "checkers": manifest.checkers,
+        "payoffs": manifest.payoffs.as_list(),
         "format_version": manifest.format_version,
         "tables": tables,
-        "scores": scores,
+        "scores": [str(each) for each in reader.solved_scores()],
         "running": reader.files.is_locked(),
     }
 

@@ -15,6 +15,7 @@ from hypergammon.probe.evaluation import Evaluation, RankedPlay
 from hypergammon.probe.status import table_history
 from hypergammon.probe.valuation import CubeAction
 from hypergammon.probe.view import Dice, View, Where
+from hypergammon.rules.payoffs import Payoffs
 from hypergammon.rules.stakes import Stakes
 from hypergammon.storage.files import Location, open_files
 from hypergammon.storage.opening import open_reader
@@ -98,6 +99,15 @@ class Table:
     def checkers(self) -> int:
         """How many checkers each side has."""
         return self._current().checkers
+
+    @property
+    def payoffs(self) -> Payoffs:
+        """What a gammon and a backgammon are worth in every money value here.
+
+        >>> print(table.payoffs)
+        1,2,3
+        """
+        return self._current().payoffs
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -196,6 +206,11 @@ def consult(table: Table, question: Callable[[View], T]) -> T:
             failed, view = view, table._reopen()
             if view.has_the_tables_of(failed):
                 raise
+
+
+def latest_view(table: Table) -> View:
+    """A view with all that has been solved since `table` was opened. It is for describing the store."""
+    return table._reopen()
 
 
 def open_table(store: Location = DEFAULT_STORE) -> Table:

@@ -87,7 +87,7 @@ class Valuation:
         if stakes is None or stakes.score is None:
             self._term = Term(_money_column(stakes))
         else:
-            self._equities = reader.require_score(stakes.score)
+            self._equities = reader.require_score(stakes.score, stakes.match_jacoby)
             self._term = match.reading(self._equities, stakes).chance
         reader.column(self._term.column)
         if stakes and not stakes.score:
@@ -122,10 +122,10 @@ class Valuation:
             return max(of(self), of(self._taken))
         return max(of(self), self._reader.rounding("cube_opponent") * (4 if self.stakes.beavers else 2))
 
-    def points(self, points: int) -> float:
+    def points(self, points: float) -> float:
         """What it is worth to win `points` times the cube (negative: to lose them)."""
         if self.stakes and self.stakes.score:
-            return match.chance_after(self._equities, self.stakes.score, points * self.stakes.cube)
+            return match.chance_after(self._equities, self.stakes.score, round(points * self.stakes.cube))
         return float(points)
 
     def _no_double(self, mover: int, opponent: int) -> float:

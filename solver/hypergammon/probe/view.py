@@ -6,13 +6,13 @@ This is the library's own way to the reader and the valuations behind a `Table`:
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
 from hypergammon.errors import InputError, NotSolvedError
-from hypergammon.model import index
+from hypergammon.model import index, match
 from hypergammon.model.arrays import cells
 from hypergammon.model.tables import CUBE, CUBELESS, TIE
 from hypergammon.probe.evaluation import Evaluation, RankedPlay
@@ -21,6 +21,7 @@ from hypergammon.rules.dice import OPENING_ROLLS
 from hypergammon.rules.ids import Situation, parse_situation
 from hypergammon.rules.moves import legal_plays
 from hypergammon.rules.notation import format_play, parse_roll
+from hypergammon.rules.payoffs import Payoffs
 from hypergammon.rules.position import Position
 from hypergammon.rules.stakes import Stakes
 from hypergammon.storage.files import Files
@@ -49,11 +50,13 @@ class View:
         self.reader = reader
         self.checkers = reader.checkers
         self.columns = reader.columns
+        self.payoffs = reader.payoffs
         self._valuations: dict[Stakes | None, Valuation] = {}
 
     def has_the_tables_of(self, other: View) -> bool:
         mine, theirs = self.reader, other.reader
-        return (mine.stored, mine.manifest.scores) == (theirs.stored, theirs.manifest.scores)
+        same_scores = mine.manifest.scores == theirs.manifest.scores
+        return same_scores and (mine.stored, mine.payoffs) == (theirs.stored, theirs.payoffs)
 
     def store_files(self) -> Files:
         if not self.reader.is_store:
@@ -73,12 +76,31 @@ class View:
             )
         return position
 
+    def check_payoffs(self, payoffs: Payoffs) -> None:
+        """Raise unless a game with these payoffs is the one that the tables were solved for."""
+        if payoffs != self.payoffs:
+            raise InputError(
+                f"this is played with payoffs {payoffs}, and {self.reader.files.name} is solved for "
+                f"{self.payoffs}."
+            )
+
     def valuation(self, stakes: Stakes | None) -> Valuation:
         """Raises `NotSolvedError`, with the command that solves them, if the stakes' tables are lacking."""
         valuation = self._valuations.get(stakes)
         if valuation is None:
             valuation = self._valuations[stakes] = Valuation(self.reader, stakes)
         return valuation
+
+    def require(self, needed: Sequence[Stakes | None], whole_match: bool = False) -> None:
+        """`valuation` for each. With `whole_match`, the error has one command for all the lacking scores."""
+        for stakes in needed:
+            try:
+                self.valuation(stakes)
+            except NotSolvedError:
+                if whole_match and stakes and stakes.score:
+                    length = max(match.shortest_match(each.score) for each in needed if each and each.score)
+                    self.reader.require_match(length, stakes.match_jacoby)
+                raise
 
     def _situation(self, where: Where) -> Situation:
         if isinstance(where, str):
@@ -165,6 +187,7 @@ class View:
             self.equity(position, stakes) if stakes else None,
             self.cube_action(position, stakes) if has_cube else None,
             self.plays(position, situation.roll, stakes) if situation.roll else None,
+            self.payoffs,
         )
 
     def opening_equity(self, stakes: Stakes | None = None) -> float:

@@ -33,13 +33,7 @@ def file_bytes(path: Path) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror or error}.") from None
 
 
-def read_bytes(
-    data: bytes,
-    assumed: Assumptions | None = None,
-    source: str = "",
-    progress: Callable[[float], None] = lambda share: None,
-) -> list[MatchRecord]:
-    """Every match or session in a file. Its contents, not its name, say which format it is."""
+def _text(data: bytes) -> str:
     if len(data) > MAX_BYTES:
         raise InputError(
             f"the file is over the size limit of {MAX_BYTES // 10**6} MB: split it between games."
@@ -51,6 +45,26 @@ def read_bytes(
         raise InputError("this is a binary file, not a match as text: export it as .mat, .txt or .sgf.")
     if not text.strip():
         raise InputError("the file is empty.")
+    return text
+
+
+def count_games(data: bytes) -> int:
+    """Several times quicker than `read_bytes`, which is left to say what is wrong: junk has 0 games."""
+    try:
+        text = _text(data)
+        return sum(len(match.games) for match in (read_sgf(text) if is_sgf(text) else read_mat(text)))
+    except InputError:
+        return 0
+
+
+def read_bytes(
+    data: bytes,
+    assumed: Assumptions | None = None,
+    source: str = "",
+    progress: Callable[[float], None] = lambda share: None,
+) -> list[MatchRecord]:
+    """Every match or session in a file. Its contents, not its name, say which format it is."""
+    text = _text(data)
     sgf = is_sgf(text)
     try:
         matches = read_sgf(text) if sgf else read_mat(text)

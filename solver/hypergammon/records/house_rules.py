@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from hypergammon.errors import InputError
 from hypergammon.game.state import Rules
 from hypergammon.records.written import GALAXY, OTHER_GAME, PLAYSTRATEGY, WrittenGame, WrittenMatch
+from hypergammon.rules.payoffs import STANDARD, Payoffs
 
 MONEY_HINT = "If this is a money game that is headed by its stake limit, pass --money."
 
@@ -22,6 +23,9 @@ class Assumptions:
     jacoby: bool | None = None
     beavers: bool | None = None
     crawford: bool | None = None
+    match_jacoby: bool | None = None
+    payoffs: Payoffs | None = None
+    """For money games. None is the standard ones."""
     unfinished: bool = False
     """Whether the last game may stop with no result."""
 
@@ -58,6 +62,41 @@ def has_jacoby(match: WrittenMatch, assumed: Assumptions, shown: bool, notes: li
     """For a money session with a cube. `shown` is whether an undoubled gammon was scored as a single game."""
     usual = match.site in (GALAXY, PLAYSTRATEGY)
     return _settle("Jacoby rule", "jacoby", match.jacoby, assumed.jacoby, shown or None, usual, notes)
+
+
+def has_match_jacoby(match: WrittenMatch, assumed: Assumptions, shown: bool | None, notes: list[str]) -> bool:
+    """For a match. `shown` is what the scores of its undoubled gammons show, if they agree.
+
+    The file's word comes last here: a `Jacoby` tag on a match may be a setting that was meant for money.
+    """
+    said = (
+        f"as {PLAYSTRATEGY} plays"
+        if match.site == PLAYSTRATEGY
+        else "as the file records" * bool(match.jacoby)
+    )
+    if assumed.match_jacoby is not None:
+        value, reason = assumed.match_jacoby, f"as --{'no-' * (not assumed.match_jacoby)}match-jacoby says"
+    elif shown is not None and shown != bool(said):
+        value, reason = shown, "as the games show"
+    else:
+        value, reason = bool(said), said and f"{said} (pass --no-match-jacoby if not)"
+    if value:
+        notes.append(f"Jacoby rule in the match: on, {reason}. A game is worth 1 until the cube is turned.")
+    elif reason:
+        notes.append(f"Jacoby rule in the match: off, {reason}.")
+    elif assumed.jacoby:
+        notes.append("--jacoby is for money games, and is ignored. For a match, pass --match-jacoby.")
+    return value
+
+
+def _payoffs(match: WrittenMatch, assumed: Assumptions, notes: list[str]) -> Payoffs:
+    """For money. They are never the store's by default, since that would grade another game."""
+    recorded, asked = match.payoffs, assumed.payoffs
+    if recorded and asked not in (None, recorded):
+        notes.append(f"Payoffs {recorded}, as the file records: --payoffs {asked} is ignored.")
+    elif asked and not recorded:
+        notes.append(f"Payoffs not recorded: {asked}, as --payoffs says.")
+    return recorded or asked or STANDARD
 
 
 def _settle(
@@ -98,30 +137,25 @@ def _checkers(match: WrittenMatch, assumed: Assumptions, notes: list[str]) -> in
 
 
 def _money_rules(match: WrittenMatch, assumed: Assumptions, notes: list[str]) -> Rules:
-    checkers = _checkers(match, assumed, notes)
+    checkers, payoffs = _checkers(match, assumed, notes), _payoffs(match, assumed, notes)
     if match.cube is False or not assumed.cube:
         if match.jacoby:
             raise InputError(
                 "with the Jacoby rule and no cube, gammons never count, and no table is for that."
             )
-        return Rules(checkers=checkers, cube=False)
+        return Rules(checkers=checkers, cube=False, payoffs=payoffs)
     shown = any(_has(written, "beaver") for written in match.games) or None
     beavers = _settle("Beavers", "beavers", match.beavers, assumed.beavers, shown, False, notes)
-    return Rules(checkers=checkers, beavers=beavers)
+    return Rules(checkers=checkers, beavers=beavers, payoffs=payoffs)
 
 
 def _match_rules(match: WrittenMatch, assumed: Assumptions, notes: list[str]) -> Rules:
-    rules = Rules(checkers=_checkers(match, assumed, notes), length=match.length)
+    payoffs = match.payoffs or assumed.payoffs or STANDARD  # `Rules` refuses others for a match.
+    rules = Rules(checkers=_checkers(match, assumed, notes), length=match.length, payoffs=payoffs)
     if match.length == 1:
         return rules
     if match.cube is False or not assumed.cube:
         raise InputError("this is a match without a cube, and the match tables are for play with one.")
-    if match.site == PLAYSTRATEGY or match.jacoby:
-        whose = f"{PLAYSTRATEGY} has" if match.site == PLAYSTRATEGY else "the file records"
-        notes.append(
-            f"These figures are not exact: {whose} the Jacoby rule in matches too, so that a gammon counts "
-            "only once the cube is turned, and the match tables count every gammon."
-        )
     due = crawford_game(match)
     shown = False if due and _has(due, "double") else None
     if _settle("Crawford rule", "crawford", match.crawford, assumed.crawford, shown, True, notes):

@@ -24,6 +24,8 @@ from hypergammon.records.written import (
     two_names,
 )
 from hypergammon.rules.notation import parse_roll
+from hypergammon.rules.numbers import decimal
+from hypergammon.rules.payoffs import parse_payoffs
 from hypergammon.rules.position import BAR
 
 MAX_LINE = 500
@@ -48,7 +50,9 @@ _TAG = re.compile(r'[;#] ?\[ ?([\w ]{1,30}?) ?"([^"]*)"', _FLAGS)
 _SET_POSITION = re.compile(r"[;#] ?set pos ?= ?(.*)", _FLAGS)
 _LENGTH = re.compile(r"(\d{1,9})[ -]?points? match\.?", _FLAGS)
 _GAME = re.compile(r"game ?#?(\d{1,9}):?", _FLAGS)
-_SCORES = re.compile(r"(.*?) ?: ?(\d{1,9}) (.*?) ?: ?(\d{1,9})", _FLAGS)
+_FRACTION = r"(?:\.\d{1,9})?"
+"""Only payoffs such as 1,1.5,2 give points one."""
+_SCORES = re.compile(rf"(.*?) ?: ?(\d{{1,9}}{_FRACTION}) (.*?) ?: ?(\d{{1,9}}{_FRACTION})", _FLAGS)
 _ROW = re.compile(r" *(\d{1,9}) ?[).]", _FLAGS)
 _CELL = re.compile(
     rf"(?<![\w/])(?:(\d-?\d) *:|({'|'.join(_CUBE_WORDS)}|win|loss?|resign)(?:e?s|ed)?\b)", _FLAGS
@@ -143,7 +147,7 @@ class _Reader:
         match, names = self.matches[-1], two_names(_RATING.sub("", scores[1]), _RATING.sub("", scores[3]))
         match.names = match.names or names
         self._flipped = names == match.names[::-1]
-        left, right = int(scores[2]), int(scores[4])
+        left, right = _points(scores[2]), _points(scores[4])
         game.score = (right, left) if self._flipped else (left, right)
 
     def _edit(self, number: int, text: str) -> Edit:
@@ -221,16 +225,20 @@ def _cube(word: str, rest: str) -> int | None:
     return int(shown[1]) if shown[1] else None
 
 
+def _points(text: str) -> float:
+    return decimal(float(text), "the points") if "." in text else int(text)
+
+
 def _note_result(game: WrittenGame, line: int, player: int | None, word: str, rest: str) -> None:
     """`Wins` is believed before `Losses`, and that before `Resign`."""
     winner = player if word == "win" or player is None else 1 - player
     if word == "resign":
         value = 3 if "backgammon" in rest.lower() else 2 if "gammon" in rest.lower() else 1
         game.result = game.result or Result(line, winner, None, value)
-    elif not (points := re.match(r"(\d{1,18}) *p", rest, _FLAGS)):
+    elif not (points := re.match(rf"(\d{{1,18}}{_FRACTION}) *p", rest, _FLAGS)):
         raise InputError(f"expected a result, as in 'Wins 2 points', and found {plain(rest)!r}.")
     elif word == "win" or not game.result or game.result.points is None:
-        game.result = Result(line, winner, int(points[1]))
+        game.result = Result(line, winner, _points(points[1]))
 
 
 def _described(length: int, tags: dict[str, str]) -> WrittenMatch:
@@ -244,6 +252,7 @@ def _described(length: int, tags: dict[str, str]) -> WrittenMatch:
     match = WrittenMatch(length, hypergammon="hyper" in variation, whole=bool(switch("unfinished")))
     match.jacoby, match.beavers = switch("jacoby"), switch("beaver", "beavers")
     match.crawford = switch("crawford")
+    match.payoffs = parse_payoffs(plain(tags["payoffs"])) if "payoffs" in tags else None
     if checkers := re.search(r"[0-9]{1,2}", variation):
         match.checkers = int(checkers[0])
     if limit == "1":

@@ -58,7 +58,7 @@ class MatchRecord:
         return self.games[0].end.rules
 
     @property
-    def score(self) -> tuple[int, int]:
+    def score(self) -> tuple[float, float]:
         return self.games[-1].end.score_after
 
 

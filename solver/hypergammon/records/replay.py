@@ -109,7 +109,7 @@ def _in_turn(game: Game, entry: WrittenAction) -> int:
 
 
 def _act(
-    game: Game, entry: WrittenAction, player: int, names: tuple[str, str], lost: int | None
+    game: Game, entry: WrittenAction, player: int, names: tuple[str, str], lost: float | None
 ) -> list[Game]:
     """The states that `entry` leads to. `lost` is the points that `player` loses on the very next roll."""
     if game.over:
@@ -122,7 +122,10 @@ def _act(
         if rolled.phase == "opening":
             raise InputError(f"the opening roll cannot be a double, and this one is {entry.dice}.")
         play = plain(entry.play, MAX_TEXT)
-        if not play and (meant := blank_play(rolled.position, entry.dice, lost and lost / game.cube)):
+        times_the_cube = lost and lost / game.cube
+        if not play and (
+            meant := blank_play(rolled.position, entry.dice, times_the_cube, game.rules.payoffs)
+        ):
             play = format_play(meant.moves)
         try:
             return [rolled, rolled.act(play)]

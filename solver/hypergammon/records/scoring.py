@@ -12,12 +12,14 @@ from hypergammon.records.house_rules import (
     Assumptions,
     crawford_game,
     has_jacoby,
+    has_match_jacoby,
     may_be_money,
     rules_of,
 )
 from hypergammon.records.record import GameRecord, MatchRecord
 from hypergammon.records.replay import replay
 from hypergammon.records.written import Result, WrittenGame, WrittenMatch, fault
+from hypergammon.rules.numbers import decimal
 
 _BACKGAMMON = 3
 
@@ -49,9 +51,13 @@ def _to_record(
     notes: list[str] = []
     rules, results = rules_of(match, assumed, notes), _results(match)
     games = _replayed(match, rules, results, tick)
-    shown = any(map(_shows_jacoby, match.games, games, results))
-    if rules.cube and not rules.length and has_jacoby(match, assumed, shown, notes):
-        rules = replace(rules, jacoby=True)
+    shown = set(map(_shows_jacoby, match.games, games, results)) - {None}
+    if rules.length > 1:
+        agreed = shown.pop() if len(shown) == 1 else None
+        rules = replace(rules, match_jacoby=has_match_jacoby(match, assumed, agreed, notes))
+    elif rules.cube and not rules.length:
+        rules = replace(rules, jacoby=has_jacoby(match, assumed, True in shown, notes))
+    if rules.jacoby or rules.match_jacoby:
         games = [[replace(state, rules=rules) for state in states] for states in games]
     records = tuple(
         _game_record(written, states, result, notes)
@@ -89,17 +95,23 @@ def _results(match: WrittenMatch) -> list[Result | None]:
     for written, following in zip(match.games, [*match.games[1:], None], strict=True):
         results.append(written.result)
         if following and following.number == written.number + 1 and following.score and written.score:
-            gains = [after - before for before, after in zip(written.score, following.score, strict=True)]
+            scores = zip(written.score, following.score, strict=True)
+            gains = [decimal(after - before, "the points") for before, after in scores]
             if min(gains) == 0 < max(gains):
                 results[-1] = Result(following.line, gains.index(max(gains)), max(gains), from_scores=True)
     return results
 
 
-def _shows_jacoby(written: WrittenGame, states: list[Game], result: Result | None) -> bool:
-    """Whether an undoubled gammon was scored as a single game."""
+def _shows_jacoby(written: WrittenGame, states: list[Game], result: Result | None) -> bool | None:
+    """True if an undoubled gammon was scored as a single game, and False if the next score counts it."""
     end = states[-1]
     worth = end.points or (written.result and written.result.points) or 0
-    return bool(result and end.owner is None and worth > end.cube == result.points)
+    if not result or end.owner is not None or worth <= end.cube:
+        return None
+    if result.points == end.cube:
+        # Some programs score no more than the match needs.
+        return None if end.rules.length and _needed(end, result) <= end.cube else True
+    return False if result.from_scores else None
 
 
 def _game_record(
@@ -125,7 +137,7 @@ def _game_record(
         end = last._won(result.winner, points, Action(last.turn, "drop"))
     else:
         end = last._won(result.winner, points, Action(1 - result.winner, "resign"))
-        if points > _BACKGAMMON * end.cube and not end.match_over:
+        if points > end._worth(_BACKGAMMON) and not end.match_over:
             notes.append(f"{name} is scored as {points}, which is more than it could be worth.")
     return GameRecord(written.number, (*states, end), bool(illegal))
 
@@ -147,8 +159,8 @@ def _with_final_cube(written: WrittenGame, game: Game) -> Game:
 
 
 def _played_out(written: WrittenGame, end: Game, result: Result | None, notes: list[str]) -> Game:
-    if end.rules.jacoby and end.owner is None:
-        end = replace(end, points=min(end.points, end.cube))
+    # It was replayed with no Jacoby rule.
+    end = replace(end, points=min(end.points, end._worth(_BACKGAMMON)))
     if result is None:
         return end
     if result.from_scores and result.winner != end.winner:
@@ -163,7 +175,7 @@ def _played_out(written: WrittenGame, end: Game, result: Result | None, notes: l
     return scored
 
 
-def _needed(game: Game, result: Result) -> int:
+def _needed(game: Game, result: Result) -> float:
     return game.rules.length - game.score[result.winner or 0]
 
 
@@ -173,9 +185,13 @@ def _is_a_forfeit(last: Game, result: Result) -> bool:
     return last.rules.length > 0 and not result.from_scores and (result.points or 0) > most
 
 
-def _points(written: WrittenGame, last: Game, result: Result, notes: list[str]) -> int | None:
+def _points(written: WrittenGame, last: Game, result: Result, notes: list[str]) -> float | None:
     """The points that the winner really scored, if the file gives any."""
-    points = result.points
+    try:
+        points = result.points and last.rules._points(result.points, "a game's points")
+    except InputError as error:
+        hint = " If it was played for other payoffs, pass --payoffs." * (not last.rules.length)
+        raise fault(result.line, f"{error}{hint}", written.number) from None
     if _is_a_forfeit(last, result):
         points = max(_needed(last, result), last.points)
         notes.append(

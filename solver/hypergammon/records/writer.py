@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hypergammon.game.state import Game
 from hypergammon.records.record import GameRecord, MatchRecord
+from hypergammon.rules.payoffs import STANDARD
 
 _COLUMN = 27
 
@@ -14,10 +15,12 @@ def format_mat(record: MatchRecord) -> str:
     # A reader takes the first game at match point for the Crawford game, so one that is past is left out.
     crawford = rules.crawford and (first.crawford or first.score.count(rules.length - 1) != 1)
     switches = {"Crawford": crawford} if rules.length else {"Jacoby": rules.jacoby, "Beaver": rules.beavers}
+    switches |= {"Jacoby": True} if rules.match_jacoby else {}
     switches |= {} if record.games[-1].end.over else {"Unfinished": True}
     tags = {"Variation": f"HyperGammon ({rules.checkers})"}
     tags |= {name: "On" if on else "Off" for name, on in switches.items()}
     tags |= {} if rules.cube else {"CubeLimit": "1"}
+    tags |= {} if rules.payoffs == STANDARD else {"Payoffs": str(rules.payoffs)}
     lines = [
         *(f'; [{name} "{value}"]' for name, value in tags.items()),
         "",

@@ -8,6 +8,7 @@ from unicodedata import normalize
 from hypergammon.errors import InputError
 from hypergammon.game.state import Kind
 from hypergammon.rules.dice import Roll
+from hypergammon.rules.payoffs import Payoffs
 
 MAX_NAME = 60
 MAX_GAMES = 20_000
@@ -60,7 +61,7 @@ class Result:
     line: int
     winner: int | None
     """None if the file's layout does not show it."""
-    points: int | None
+    points: float | None
     value: int = 1
     """Where no points are given, what was resigned: 2 for a gammon."""
     from_scores: bool = False
@@ -71,7 +72,7 @@ class Result:
 class WrittenGame:
     line: int
     number: int
-    score: tuple[int, int] | None = None
+    score: tuple[float, float] | None = None
     crawford: bool | None = None
     entries: list[WrittenAction | Edit] = field(default_factory=list)
     result: Result | None = None
@@ -97,6 +98,7 @@ class WrittenMatch:
     jacoby: bool | None = None
     beavers: bool | None = None
     crawford: bool | None = None
+    payoffs: Payoffs | None = None
     whole: bool = False
     """Whether the file shows that it was not cut short, even if its last game has no end."""
     site: str | None = None

@@ -35,7 +35,8 @@ def _captions(position: Position, stakes: Stakes | None, names: Names | None) ->
 def _rules(stakes: Stakes) -> str:
     if score := stakes.score:
         after = score.at_match_point and score.away != score.opponent_away
-        return "Crawford game" if score.crawford else "post-Crawford" if after else ""
+        game = ["Crawford game"] if score.crawford else ["post-Crawford"] * after
+        return ", ".join(game + ["Jacoby"] * stakes.match_jacoby)
     return ", ".join(["Jacoby"] * stakes.jacoby + ["beavers"] * stakes.beavers)
 
 

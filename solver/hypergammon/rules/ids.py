@@ -15,7 +15,7 @@ from hypergammon.errors import InputError
 from hypergammon.rules.dice import Roll
 from hypergammon.rules.drawing import board_svg, board_text
 from hypergammon.rules.notation import parse_position, parse_roll
-from hypergammon.rules.numbers import set_fields, whole, whole_pair
+from hypergammon.rules.numbers import pair_of, set_fields, whole
 from hypergammon.rules.pasted import find_ids
 from hypergammon.rules.position import BAR, OFF, Position, Side, check_checkers
 from hypergammon.rules.seats import stakes_for, with_the_rest_off
@@ -76,7 +76,7 @@ class Situation:
             roll=None if self.roll is None else parse_roll(self.roll),
             double_offered=bool(self.double_offered),
             player=whole(self.player, "the player on roll"),
-            won=None if self.won is None else whole_pair(self.won, "the points won"),
+            won=None if self.won is None else pair_of(whole, self.won, "the points won"),
         )
         if self.won and min(self.won) < 0:
             raise InputError(f"the points won cannot be negative, as in {self.won}.")

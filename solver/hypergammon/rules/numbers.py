@@ -6,9 +6,15 @@ So every public class and function makes a plain `int` of each whole number as i
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from hypergammon.errors import InputError
+
+_DECIMALS = 9
+
+T = TypeVar("T")
 
 
 def whole(value: Any, what: str) -> int:
@@ -23,13 +29,24 @@ def whole(value: Any, what: str) -> int:
     raise InputError(f"{what} must be a whole number, not {value!r:.40}.")
 
 
-def whole_pair(pair: Any, what: str) -> tuple[int, int]:
+def decimal(value: Any, what: str) -> float:
+    """Points that may have a fraction, rounded so that 1.1 and 2.2 make 3.3. Whole ones are an `int`."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if int(value) == value:
+            return int(value)
+        if float(value) == value:
+            rounded = round(float(value), _DECIMALS)
+            return int(rounded) if rounded.is_integer() else rounded
+    raise InputError(f"{what} must be a number, not {value!r:.40}.")
+
+
+def pair_of(number: Callable[[Any, str], T], pair: Any, what: str) -> tuple[T, T]:
     """One number for each player."""
     try:
         first, second = pair
     except (TypeError, ValueError):
         raise InputError(f"{what} must be two numbers, one for each player, not {pair!r:.40}.") from None
-    return whole(first, what), whole(second, what)
+    return number(first, what), number(second, what)
 
 
 def set_fields(frozen: object, **fields: object) -> None:

@@ -31,6 +31,7 @@ _XGID = re.compile(
         )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_FLAG = re.compile(r"(?<!\S)--(?:no-)?(?:roll|cube|owner|(?:match-)?jacoby|beavers|score|crawford)\w*")
 _OGID = re.compile(
     r"""(?: ogid \s? [=:] \s?+ (?!ogid) | (?<![\w:]) (?=[0-9a-q]*+:[0-9a-q]*+:[wbnd]\d++[notp]\b) )
         ( [\w:]*+
@@ -118,7 +119,7 @@ def find_ids(text: str) -> Pasted:
         raise InputError("the position is empty: give an ID, or two sides as in '24,17,15 v 23,13,13'.")
     xgid, rest = _only(_XGID.findall(text), "XGID"), _XGID.sub("\n", text)
     ogid, rest = _only(_OGID.findall(rest), "OGID"), _OGID.sub("\n", rest)
-    if flag := re.search(r"(?<!\S)--(?:no-)?(?:roll|cube|owner|jacoby|beavers|score|crawford)\w*", rest):
+    if flag := _FLAG.search(rest):
         raise InputError(f"{flag[0]} is inside the position's text: put flags outside its quotes.")
     position_id, match_id = _gnubg_ids(rest, needed=xgid is None and ogid is None)
     return Pasted(xgid, ogid, position_id, match_id, _without_title(text))

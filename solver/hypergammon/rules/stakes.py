@@ -85,11 +85,27 @@ def parse_score(text: str, crawford: bool = False) -> Score:
     return Score(away, opponent_away, crawford)
 
 
+def check_match_length(length: int) -> int:
+    if not 1 <= length <= MAX_MATCH_LENGTH:
+        raise InputError(f"the match length must be from 1 to the limit of {MAX_MATCH_LENGTH}, not {length}.")
+    return length
+
+
 def check_cube(cube: int) -> int:
     """The cube's value, as a plain `int`."""
     if (cube := whole(cube, "the cube")) < 1 or cube & (cube - 1):
         raise InputError(f"a cube shows 1, 2, 4, 8 and so on, not {cube}.")
     return cube
+
+
+def check_house_rules(in_match: bool, jacoby: bool, beavers: bool, match_jacoby: bool) -> None:
+    """Money play and matches each have a Jacoby rule of their own."""
+    if in_match and jacoby:
+        raise InputError("--jacoby is for money games. For that rule in a match, use --match-jacoby.")
+    if in_match and beavers:
+        raise InputError("beavers are for money games, not matches.")
+    if match_jacoby and not in_match:
+        raise InputError("--match-jacoby is for matches, and this is a money game. For money, use --jacoby.")
 
 
 @dataclass(frozen=True)
@@ -108,15 +124,17 @@ class Stakes:
     jacoby: bool = False
     beavers: bool = False
     score: Score | None = None
+    match_jacoby: bool = False
+    """The Jacoby rule in a match: a game whose cube was never turned is worth one point."""
 
     def __post_init__(self) -> None:
         set_fields(self, cube=check_cube(self.cube), jacoby=bool(self.jacoby), beavers=bool(self.beavers))
+        set_fields(self, match_jacoby=bool(self.match_jacoby))
         if self.owner not in _OTHER:
             raise InputError(f"the cube's owner is centred, mover or opponent, not {self.owner!r}.")
+        check_house_rules(self.score is not None, self.jacoby, self.beavers, self.match_jacoby)
         if self.score is None:
             return
-        if self.jacoby or self.beavers:
-            raise InputError("the Jacoby rule and beavers are for money games, not matches.")
         if self.score.crawford and (self.cube, self.owner) != (1, "centred"):
             raise InputError("the cube cannot have been turned in the Crawford game.")
         if self.cube == 1 and self.owner != "centred":

@@ -5,12 +5,21 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from contextlib import suppress
 
+from hypergammon.errors import InputError
+from hypergammon.rules.payoffs import STANDARD, Payoffs, parse_payoffs
 from hypergammon.rules.position import MAX_CHECKERS
+from hypergammon.rules.stakes import Score
 
 
-def default_store(checkers: int = 3) -> str:
-    return f"tables/hyper{checkers}.zarr"
+def default_stem(checkers: int, payoffs: Payoffs) -> str:
+    """Each game has default files of its own, so that none takes the place of another's."""
+    return f"tables/hyper{checkers}" + f"-{payoffs}".replace(",", "-") * (payoffs != STANDARD)
+
+
+def default_store(checkers: int = 3, payoffs: Payoffs = STANDARD) -> str:
+    return f"{default_stem(checkers, payoffs)}.zarr"
 
 
 def store_flag(store: str) -> str:
@@ -21,17 +30,35 @@ def store_flag(store: str) -> str:
     return f"--store={quoted}" if store.startswith("-") else f"--store {quoted}"
 
 
-def solve_command(store: str, checkers: int, *flags: str) -> str:
+def match_flags(length: int, jacoby: bool) -> str:
+    return f"--match {length}" + " --match-jacoby" * jacoby
+
+
+def score_flags(score: Score, jacoby: bool) -> str:
+    return score.flags() + " --match-jacoby" * jacoby
+
+
+def solve_command(store: str, checkers: int, *flags: str, payoffs: Payoffs = STANDARD) -> str:
     """A store of the user's own naming is not exported: the default path belongs to the default store."""
     words = ["hypergammon solve"]
     if checkers != 3:
         words.append(f"--checkers {checkers}")
-    if store != default_store(checkers):
+    if payoffs != STANDARD:
+        words.append(f"--payoffs {payoffs}")
+    if store != default_store(checkers, payoffs):
         words += [store_flag(store), "--no-parquet"]
     return " ".join([*words, *filter(None, flags)])
 
 
+def named_game(store: str) -> tuple[int, Payoffs] | None:
+    """The checkers and payoffs that a name such as hyper2.zarr or hyper3-1-3-5.zarr stands for."""
+    if named := re.search(rf"hyper([1-{MAX_CHECKERS}])(?:-1-([\d.]+)-([\d.]+))?\.zarr/?$", store):
+        with suppress(InputError):
+            return int(named[1]), parse_payoffs(f"1,{named[2]},{named[3]}") if named[2] else STANDARD
+    return None
+
+
 def first_solve_command(store: str) -> str:
-    """The command that makes a new store, for as many checkers as a name such as hyper2.zarr says."""
-    named = re.search(rf"hyper([1-{MAX_CHECKERS}])\.zarr/?$", store)
-    return solve_command(store, int(named[1]) if named else 3)
+    """The command that makes a new store, for the game that its name says."""
+    checkers, payoffs = named_game(store) or (3, STANDARD)
+    return solve_command(store, checkers, payoffs=payoffs)

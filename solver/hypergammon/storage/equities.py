@@ -30,11 +30,13 @@ def check_equities_destination(out: str) -> None:
     Destination.of(out).check_replaceable("a table that `met` wrote", _is_equity_table)
 
 
-def write_equities(out: str, equities: MatchEquities, length: int, checkers: int) -> None:
+def write_equities(
+    out: str, equities: MatchEquities, length: int, checkers: int, jacoby: bool = False
+) -> None:
     if out.lower().endswith(".parquet"):
-        data = as_parquet(equities, length, checkers)
+        data = as_parquet(equities, length, checkers, jacoby)
     elif out.lower().endswith(".xml"):
-        data = met.as_gnubg_xml(equities, length, checkers).encode()
+        data = met.as_gnubg_xml(equities, length, checkers, jacoby).encode()
     else:
         data = met.as_csv(equities, length).encode()
     check_equities_destination(out)  # Again: the solve may have taken hours.

@@ -7,15 +7,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from hypergammon.errors import InputError
-from hypergammon.model.tables import TABLES, TIE, VISITS
+from hypergammon.model.match import reachable_scores
+from hypergammon.model.tables import TABLES, VISITS
 from hypergammon.rules.stakes import Score
-from hypergammon.storage.commands import solve_command
 from hypergammon.storage.compact.writer import write_compact
 from hypergammon.storage.files import open_files
 from hypergammon.storage.gnubg import write_gnubg
 from hypergammon.storage.memory import DEFAULT_MEMORY, memory_left
 from hypergammon.storage.opening import open_reader
 from hypergammon.storage.parquet.writer import describe, write_parquet
+from hypergammon.storage.zarr.chunks import PACKED_STEP
 from hypergammon.storage.zarr.reader import Reader
 
 log = logging.getLogger("hypergammon")
@@ -33,13 +34,16 @@ class Export:
     """The most bytes that the whole process may use."""
     score: Score | None = None
     """The match score to write, in the place of the money tables."""
+    match: int | None = None
+    """The length of a match, for all of its scores."""
+    match_jacoby: bool = False
 
 
 def open_source(export: Export) -> tuple[Reader, int | None]:
     """What is read, and the memory that it leaves to the writer."""
     share = min(memory_left(export.memory) or DEFAULT_MEMORY, DEFAULT_MEMORY) // 3
     reader = open_reader(open_files(export.store), cache_bytes=max(share, 0))
-    if (rounding := max(map(reader.rounding, reader.stored), default=0)) > TIE:
+    if (rounding := max(map(reader.rounding, reader.stored), default=0)) > PACKED_STEP:
         log.warning("the values in %s are rounded by up to %.2g, and stay so", reader.files.name, rounding)
     return reader, memory_left(export.memory and export.memory - reader.tile_memory)
 
@@ -48,7 +52,7 @@ def _warn_of_unfinished(export: Export, reader: Reader) -> None:
     tables = reader.manifest.tables
     left_out = [name for name in TABLES if name in tables and not reader.manifest.finished(name)]
     if export.columns is None and left_out:
-        command = solve_command(reader.files.name, reader.checkers, f"--tables {','.join(left_out)}")
+        command = reader.solve_command(f"--tables {','.join(left_out)}")
         log.warning("left out %s, as not finished. Run: %s", ",".join(left_out), command)
 
 
@@ -56,7 +60,15 @@ def _parquet(export: Export) -> None:
     if export.score and export.columns is not None:
         raise InputError("--columns is for money tables: a score's columns are of use only together.")
     reader, memory = open_source(export)
-    write_parquet(reader, export.out, export.columns, export.float32, memory, score=export.score)
+    write_parquet(
+        reader,
+        export.out,
+        export.columns,
+        export.float32,
+        memory,
+        score=export.score,
+        jacoby=export.match_jacoby,
+    )
     if not export.score:
         _warn_of_unfinished(export, reader)
     log.info("wrote %s, with its card (.md) and checksums (.sha256)", export.out)
@@ -66,13 +78,16 @@ def _compact(export: Export) -> None:
     if export.float32:
         raise InputError("--float32 is for Parquet: a compact file has 16 bits for each value.")
     reader, memory = open_source(export)
-    only_a_score = export.score and export.columns is None
-    names = [] if only_a_score else list(describe(reader, export.columns).columns)
+    scores = [export.score] if export.score else []
+    if export.match:
+        reader.require_match(export.match, export.match_jacoby)
+        scores += reachable_scores(export.match)
+    names = [] if scores and export.columns is None else list(describe(reader, export.columns).columns)
     if VISITS.name in names and (export.columns or len(names) == 1):
         raise InputError("visits are mostly far too small for 16 bits: export them with --format parquet.")
     names = [name for name in names if name != VISITS.name]
-    write_compact(reader, export.out, names, [export.score] if export.score else [], memory)
-    if not export.score:
+    write_compact(reader, export.out, names, scores, memory, export.match_jacoby)
+    if not scores:
         _warn_of_unfinished(export, reader)
     log.info("wrote %s", export.out)
 

@@ -16,6 +16,7 @@ import numpy as np
 from hypergammon.errors import InputError
 from hypergammon.model import index
 from hypergammon.model.tables import OUTCOMES, TABLE_OF
+from hypergammon.rules.payoffs import STANDARD
 from hypergammon.storage.files import Destination
 from hypergammon.storage.memory import spare_memory
 from hypergammon.storage.zarr.reader import Reader
@@ -74,6 +75,11 @@ def write_gnubg(reader: Reader, out: str, memory: int | None = None) -> None:
         raise InputError(
             f"GNU Backgammon plays hypergammon with up to {MOST_CHECKERS} checkers, "
             f"and {reader.files.name} has {reader.checkers}."
+        )
+    if reader.payoffs != STANDARD:
+        raise InputError(
+            f"GNU Backgammon's database is for payoffs {STANDARD}, and {reader.files.name} is solved for "
+            f"{reader.payoffs}."
         )
     reader.require(TABLE_OF[name] for name in FIELDS)
     sides = index.side_count(reader.checkers)

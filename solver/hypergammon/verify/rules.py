@@ -9,13 +9,14 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hypergammon.errors import DamagedError
 from hypergammon.model import index
-from hypergammon.model.tables import TIE, Column, TableSpec, Term
+from hypergammon.model.tables import TIE, Column, TableSpec, Term, with_needs
 from hypergammon.rules.dice import ROLLS
 from hypergammon.storage.parquet.rows import Block
 from hypergammon.storage.zarr.chunks import Floats
@@ -55,13 +56,15 @@ class Claim:
     tolerance: float
     float32: bool = False
     rounded: Mapping[str, float] = field(default_factory=dict)
-    """For columns that were rounded for publishing, the furthest that each is from the solved one."""
+    """For columns that were rounded when they were stored, the furthest that each is from the solved one."""
 
-    @property
+    @cached_property
     def _float_rounding(self) -> float:
-        return (
-            _FLOAT32_ROUNDING if self.float32 or self.tolerance >= _SOLVED_IN_FLOAT32 else _FLOAT64_ROUNDING
-        )
+        coarse = self.float32 or self.tolerance >= _SOLVED_IN_FLOAT32
+        # Both are for values up to 3. A float's step grows with its size.
+        columns = (column for table in with_needs([self.table]) for column in table.columns)
+        largest = max([3, *(payoff for column in columns for payoff in column.payoffs)])
+        return (_FLOAT32_ROUNDING if coarse else _FLOAT64_ROUNDING) * (largest / 3)
 
     def _rounding_of(self, *terms: Term) -> float:
         return max(abs(term.scale) * self.rounded.get(term.column, 0.0) for term in terms)

@@ -6,7 +6,7 @@ import hashlib
 
 from hypergammon.errors import DamagedError
 from hypergammon.model import match
-from hypergammon.model.tables import CUBELESS, TABLES, TableSpec
+from hypergammon.model.tables import CUBELESS, TABLES, TableSpec, money_tables
 from hypergammon.storage.memory import spare_memory
 from hypergammon.storage.parquet.window import RowWindow
 from hypergammon.storage.threads import ahead
@@ -20,9 +20,10 @@ from hypergammon.verify.visits import check_arrivals, check_one_game
 
 def declarations(reader: Reader) -> dict[str, TableSpec]:
     """What each table means. A match table's meaning follows from its score and the recorded equities."""
-    tables = dict(TABLES)
+    tables = dict(money_tables(reader.payoffs))
     for solved in reader.manifest.scores:
-        tables |= {table.name: table for table in match.tables_of(dict(solved.following), solved.score)}
+        of_score = match.tables_of(dict(solved.following), solved.score, solved.jacoby)
+        tables |= {table.name: table for table in of_score}
     return tables
 
 
@@ -60,6 +61,7 @@ def verify_store(reader: Reader, sample: Sample, memory: int | None) -> Findings
     if not finished:
         reader.require([TABLES[name] for name in manifest.tables if name in TABLES] or [CUBELESS])
 
+    rounded = {column: reader.rounding(column) for column in reader.stored}
     report, claims, declared = Findings(), [], declarations(reader)
     for name in manifest.tables:
         if name not in finished:
@@ -67,7 +69,8 @@ def verify_store(reader: Reader, sample: Sample, memory: int | None) -> Findings
             continue
         record, claim = finished[name], None
         if table := declared.get(name):
-            claims.append(claim := Claim(location, checkers, table, table.columns, record.tolerance))
+            claim = Claim(location, checkers, table, table.columns, record.tolerance, rounded=rounded)
+            claims.append(claim)
         else:
             report.unchecked.append(f"{name}: no solved score uses it, so its values have no rules to meet")
         _check_table(reader, name, record, claim, memory)

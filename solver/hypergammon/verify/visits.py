@@ -15,7 +15,6 @@ import numpy as np
 
 from hypergammon.errors import DamagedError
 from hypergammon.model import index
-from hypergammon.model.tables import OUTCOMES
 from hypergammon.rules.dice import OPENING_ROLLS, ROLLS, Roll
 from hypergammon.rules.moves import reachable_boards
 from hypergammon.rules.origins import origins
@@ -79,7 +78,8 @@ def _arrivals(claim: Claim, targets: Sequence[Cell], cells: Cells) -> tuple[Floa
             Plays(movers, opponents, np.array(starts)),
             cells(["equity", "win"], movers, opponents),
         )
-        choice = replace(claim, table=OUTCOMES, columns=OUTCOMES.columns[:1], tolerance=_TIED_CHANCES)
+        outcomes = claim.table.needs[-1]  # With the store's payoffs.
+        choice = replace(claim, table=outcomes, columns=outcomes.columns[:1], tolerance=_TIED_CHANCES)
         allowed = allowed_plays(choice, plays, values)
         numbers, places, amounts = map(np.array, zip(*sends, strict=True))
         is_alone = np.add.reduceat(allowed, plays.starts, dtype=int) == 1

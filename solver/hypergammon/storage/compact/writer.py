@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from numcodecs import Blosc
 
 from hypergammon.model import index, match
-from hypergammon.model.tables import COLUMNS, TABLE_OF, Column, TableSpec, with_needs
+from hypergammon.model.tables import TABLE_OF, Column, TableSpec, money_columns, with_needs
 from hypergammon.rules.stakes import Score
 from hypergammon.storage.compact import metadata
 from hypergammon.storage.compact.archive import MAGIC
@@ -32,7 +32,7 @@ from hypergammon.storage.parquet.rows import Block
 from hypergammon.storage.parquet.window import RowWindow
 from hypergammon.storage.zarr.chunks import Floats, chunk_digest
 from hypergammon.storage.zarr.manifest import Array, Manifest, Snapshot, SolvedScore
-from hypergammon.storage.zarr.metadata import RULES
+from hypergammon.storage.zarr.metadata import rules_text
 from hypergammon.storage.zarr.reader import Reader
 
 _BANDS_AT_ONCE = 8
@@ -83,30 +83,37 @@ def _manifest(
             checkpoints=[],
             finished=replace(finished, snapshot=Snapshot(0, arrays)),
         )
-    return replace(reader.manifest, rules=RULES, tables=entries, scores=list(scores), match_equities=[])
+    rules = rules_text(reader.payoffs)
+    manifest = replace(reader.manifest, rules=rules, tables=entries, scores=list(scores), match_equities=[])
+    return replace(manifest, format_version=manifest.lowest_format)
 
 
-def _solved(reader: Reader, scores: Sequence[Score]) -> list[SolvedScore]:
+def _solved(reader: Reader, scores: Sequence[Score], jacoby: bool) -> list[SolvedScore]:
     return [
-        SolvedScore(score, sorted(reader.require_score(score).items()))
+        SolvedScore(score, sorted(reader.require_score(score, jacoby).items()), jacoby)
         for score in sorted(set(map(match.trailer_first, scores)))
     ]
 
 
 def write_compact(
-    reader: Reader, out: str, names: Sequence[str], scores: Sequence[Score] = (), memory: int | None = None
+    reader: Reader,
+    out: str,
+    names: Sequence[str],
+    scores: Sequence[Score] = (),
+    memory: int | None = None,
+    jacoby: bool = False,
 ) -> None:
     """Write these money columns, and every column that a game at one of `scores` reads.
 
     `memory` is the bytes that may be used above what the process holds. It does not change the output.
     """
-    solved = _solved(reader, scores)
+    solved = _solved(reader, scores, jacoby)
     of_scores = [
         match.reading(dict(each.following), stakes).table
         for each in solved
-        for stakes in match.cube_states(each.score)
+        for stakes in match.cube_states(each.score, jacoby)
     ]
-    columns = {name: COLUMNS[name] for name in names}
+    columns = {name: money_columns(reader.payoffs)[name] for name in names}
     columns |= {column.name: column for table in of_scores for column in table.columns}
     tables = with_needs([*(TABLE_OF[name] for name in names), *of_scores])
     reader.require(tables)

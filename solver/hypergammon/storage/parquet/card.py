@@ -6,15 +6,18 @@ It does not know the file's name, so that an export has the same bytes wherever 
 from __future__ import annotations
 
 from itertools import groupby
+from posixpath import basename
 from textwrap import fill
 
 from hypergammon.model import match
 from hypergammon.model.iteration import method_name
-from hypergammon.model.tables import COLUMNS, TABLE_OF, TABLES, TIE
+from hypergammon.model.tables import COLUMNS, TABLE_OF, TABLES, TIE, undecided_chances
 from hypergammon.rules.dice import Roll
 from hypergammon.rules.moves import legal_plays
 from hypergammon.rules.notation import format_play
+from hypergammon.rules.payoffs import STANDARD
 from hypergammon.rules.position import Position
+from hypergammon.storage.commands import default_stem, default_store, match_flags, score_flags
 from hypergammon.storage.parquet.checksums import TITLE
 from hypergammon.storage.parquet.description import Description, Solved
 from hypergammon.storage.parquet.destination import in_parts
@@ -45,14 +48,16 @@ def _prose(text: str) -> str:
 
 
 def _subject(description: Description) -> str:
-    score = f", {description.match.score}" if description.match else ""
-    return f"{description.checkers} checker{'s' * (description.checkers > 1)} a side{score}"
+    score = f", {description.match}" if description.match else ""
+    payoffs = f", payoffs {description.payoffs}" * (description.payoffs != STANDARD)
+    return f"{description.checkers} checker{'s' * (description.checkers > 1)} a side{score}{payoffs}"
 
 
 def _usual_name(description: Description) -> str:
     score = description.match and description.match.score
     ending = f"-{score.away}-{score.opponent_away}{'-crawford' * score.crawford}" if score else ""
-    return f"hyper{description.checkers}{ending}.parquet"
+    ending += "-jacoby" * bool(description.match and description.match.jacoby)
+    return f"{basename(default_stem(description.checkers, description.payoffs))}{ending}.parquet"
 
 
 def _source(description: Description) -> str:
@@ -84,11 +89,12 @@ def _introduction(description: Description) -> str:
 def _first_query(description: Description) -> str:
     start, name = Position.start(description.checkers), _usual_name(description)
     points = zip(point_columns(description.checkers), start.mover + start.opponent, strict=True)
-    score = description.match and description.match.score
-    if score:
-        crawford = ", crawford=True" * score.crawford
-        asked = f"hypergammon.Stakes(score=hypergammon.Score({score.away}, {score.opponent_away}{crawford}))"
-        question, flags = f'equity("{start}", {asked})', f" {score.flags()}"
+    if solved := description.match:
+        score = (
+            f"{solved.score.away}, {solved.score.opponent_away}{', crawford=True' * solved.score.crawford}"
+        )
+        asked = f"hypergammon.Stakes(score=hypergammon.Score({score}){', match_jacoby=True' * solved.jacoby})"
+        question, flags = f'equity("{start}", {asked})', f" {score_flags(solved.score, solved.jacoby)}"
     else:
         question, flags = f'values("{start}")', ""
     return f"""\
@@ -121,6 +127,11 @@ def _columns(description: Description) -> str:
     )
     exported = {TABLE_OF[name].name for name in description.columns if name in TABLE_OF}
     notes = [_NOTES[name] for name in TABLES if name in exported and name in _NOTES]
+    if undecided := [name for name in undecided_chances(description.payoffs) if name in description.columns]:
+        notes.append(
+            f"With these payoffs nobody plays for `{'`, `'.join(undecided)}`. They are the chances of one "
+            "choice among tied plays, and another perfect player's may differ by 0.04 or more."
+        )
     notes += [_SCORE_NOTE] * bool(description.match)
     notes.append(
         "Rows are sorted by the point columns. A filter on all the mover's points reads one row group."
@@ -231,8 +242,8 @@ def _method_flags(table: Solved) -> str:
 
 def _commands(description: Description) -> str:
     """The commands that make this dataset again. A table is solved at least as tightly as its readers."""
-    checkers, score = description.checkers, description.match and description.match.score
-    solve = f"hypergammon solve --checkers {checkers}"
+    checkers, payoffs, score = description.checkers, description.payoffs, description.match
+    solve = f"hypergammon solve --checkers {checkers}" + f" --payoffs {payoffs}" * (payoffs != STANDARD)
     settings = {name: (table.tolerance, _method_flags(table)) for name, table in description.tables.items()}
     lines = [
         f"{solve} --tables {','.join(names)} --tolerance {tolerance!r}{flags} --no-parquet"
@@ -241,14 +252,16 @@ def _commands(description: Description) -> str:
             settings.__getitem__,
         )
     ]
-    export = f"hypergammon export --store tables/hyper{checkers}.zarr --format parquet"
+    export = f"hypergammon export --store {default_store(checkers, payoffs)} --format parquet"
     export += f" --out {_usual_name(description)}"
     if score:
         own = [each for name, each in settings.items() if name not in TABLES]
         tolerance, flags = max(own, default=(match.TOLERANCE, ""))
         tighter = f" --tolerance {tolerance!r}" * (tolerance != match.TOLERANCE)
-        lines.append(f"{solve} {score.flags()}{tighter}{flags} --no-parquet")
-        export += f" {score.flags()}"
+        whole_match = match_flags(match.shortest_match(score.score), score.jacoby)
+        scores = whole_match if description.from_packed_tables else score_flags(score.score, score.jacoby)
+        lines.append(f"{solve} {scores}{tighter}{flags} --no-parquet")
+        export += f" {score_flags(score.score, score.jacoby)}"
     elif list(description.columns) != [name for name in COLUMNS if TABLE_OF[name].name in settings]:
         export += f" --columns {','.join(description.columns)}"
     lines.append(export + " --float32" * (description.value_type == "float32"))

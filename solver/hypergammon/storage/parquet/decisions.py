@@ -12,11 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from hypergammon.rules.payoffs import STANDARD, Payoffs
 from hypergammon.storage.files import Destination
 from hypergammon.storage.parquet.description import DECISIONS_KEY, Solved
 from hypergammon.storage.parquet.rows import PIP_COLUMNS, point_columns
 
 FORMAT_VERSION = 1
+OTHER_PAYOFFS_VERSION = 2
 
 _COLUMNS = {
     "roll": ("int16", "The dice as two digits, the higher first"),
@@ -45,6 +47,13 @@ class Drawn(msgspec.Struct, frozen=True):
     columns: dict[str, str] = msgspec.field(
         default_factory=lambda: {name: meaning for name, (_, meaning) in _COLUMNS.items()}
     )
+    payoffs: Payoffs | msgspec.UnsetType = msgspec.UNSET
+    """Only where they are not the standard ones."""
+
+    def with_payoffs(self, payoffs: Payoffs) -> Drawn:
+        if payoffs == STANDARD:
+            return self
+        return msgspec.structs.replace(self, format_version=OTHER_PAYOFFS_VERSION, payoffs=payoffs)
 
     def schema(self) -> pa.Schema:
         points = point_columns(self.checkers)

@@ -12,13 +12,17 @@ import msgspec
 import pyarrow as pa
 
 from hypergammon.model import match as matches
-from hypergammon.model.chances import chances_table, column_stakes
-from hypergammon.model.tables import TABLE_OF, TABLES, TableSpec, Term
+from hypergammon.model.chances import ROUNDING, chances_table, column_stakes
+from hypergammon.model.tables import TABLE_OF, TableSpec, Term, money_tables
+from hypergammon.rules.payoffs import STANDARD, Payoffs
 from hypergammon.rules.position import MAX_CHECKERS
 from hypergammon.storage.parquet.rows import PIP_COLUMNS, key_columns, point_columns
+from hypergammon.storage.zarr.chunks import PACKED_STEP
 from hypergammon.storage.zarr.manifest import SolvedScore
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+"""The highest that is read. It is written only for house rules, so that earlier releases refuse those."""
+STANDARD_VERSION = 2
 """Version 1 has no pip counts, `visits` or match scores."""
 METADATA_KEY = b"hypergammon"
 DECISIONS_KEY = b"hypergammon_decisions"
@@ -28,7 +32,7 @@ DECISIONS_KEY = b"hypergammon_decisions"
 def readings(names: Iterable[str], score: SolvedScore | None) -> dict[str, matches.Reading]:
     if score is None:
         return {name: matches.Reading(TABLE_OF[name], Term(name)) for name in names}
-    stakes = column_stakes(score.score)
+    stakes = column_stakes(score.score, score.jacoby)
     return {name: matches.reading(dict(score.following), stakes[name]) for name in names}
 
 
@@ -56,13 +60,19 @@ class Description(msgspec.Struct, frozen=True, omit_defaults=True):
     """Only in an export of rounded values: the furthest that each column was from the solved one."""
     match: SolvedScore | None = None
     """Only in an export of a match score: that, and the match equities of the scores that it can lead to."""
+    other_payoffs: Payoffs | None = msgspec.field(default=None, name="payoffs")
+    """Only where they are not the standard ones."""
+
+    @property
+    def payoffs(self) -> Payoffs:
+        return self.other_payoffs or STANDARD
 
     @property
     def declared(self) -> list[TableSpec]:
         """The tables whose rules the columns obey."""
         if self.match is None:
-            return list(TABLES.values())
-        return [chances_table(dict(self.match.following), self.match.score)]
+            return list(money_tables(self.payoffs).values())
+        return [chances_table(dict(self.match.following), self.match.score, self.match.jacoby)]
 
     @property
     def readings(self) -> dict[str, matches.Reading]:
@@ -75,8 +85,17 @@ class Description(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def rounding_of(self, name: str) -> float:
         """The furthest that a column's values in this file are from the solved ones."""
-        # Values are below 4, where float32 has steps of 2⁻²².
-        return self.rounding.get(name, 0.0) + (2**-23 if self.value_type == "float32" else 0.0)
+        # Below 4, float32 has steps of 2⁻²². They double with each power of two.
+        half_step = 2.0 ** (max(int(self.payoffs.backgammon), 2).bit_length() - 25)
+        return self.rounding.get(name, 0.0) + (half_step if self.value_type == "float32" else 0.0)
+
+    @property
+    def from_packed_tables(self) -> bool:
+        """Whether some values were rounded by half a packed step, as `solve --match` leaves them."""
+        return any(
+            PACKED_STEP / 4 < (self.rounding.get(name, 0.0) - ROUNDING) / each.chance.scale < PACKED_STEP
+            for name, each in self.readings.items()
+        )
 
     @property
     def _pip_columns(self) -> tuple[str, ...]:

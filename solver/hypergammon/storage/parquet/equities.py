@@ -23,10 +23,11 @@ def holds_equities(file: IO[bytes]) -> bool:
     return False
 
 
-def as_parquet(equities: MatchEquities, length: int, checkers: int) -> bytes:
+def as_parquet(equities: MatchEquities, length: int, checkers: int, jacoby: bool = False) -> bytes:
+    rule = {"match_jacoby": "true"} if jacoby else {}
     schema = pa.schema(
         zip(met.FIELDS, (pa.uint8(), pa.uint8(), pa.string(), pa.float64()), strict=True),
-        metadata={"checkers": str(checkers), "length": str(length), "description": _ABOUT},
+        metadata={"checkers": str(checkers), "length": str(length), "description": _ABOUT, **rule},
     )
     records = [dict(zip(met.FIELDS, row, strict=True)) for row in met.rows(equities, length)]
     sink = pa.BufferOutputStream()

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from hypergammon.model import match
 from hypergammon.model.chances import column_name, column_stakes
 from hypergammon.model.tables import OUTCOMES
+from hypergammon.rules.payoffs import STANDARD, Payoffs
 from hypergammon.storage.parquet.description import Description
 
 _DOUBLING = "least(1, 2 * cube_opponent)"
@@ -25,10 +26,21 @@ class Formula(NamedTuple):
     sql: str
 
 
-def _for_money(columns: Container[str]) -> Iterator[Formula]:
+def _cubeless(payoffs: Payoffs) -> str:
+    """The chances are cumulative, so each is paid what it adds to the one before."""
+    if payoffs == STANDARD:
+        return "2 * win - 1 + win_gammon + win_backgammon - lose_gammon - lose_backgammon"
+    gammon, backgammon = payoffs.gammon, payoffs.backgammon
+    return (
+        f"2 * win - 1 + {gammon - 1:.15g} * (win_gammon - lose_gammon)"
+        f" + {backgammon - gammon:.15g} * (win_backgammon - lose_backgammon)"
+    )
+
+
+def _for_money(description: Description) -> Iterator[Formula]:
+    columns = description.columns
     if all(name in columns for name in OUTCOMES.names):
-        gammons = "win_gammon + win_backgammon - lose_gammon - lose_backgammon"
-        yield Formula("Cubeless equity", f"2 * win - 1 + {gammons}")
+        yield Formula("Cubeless equity", _cubeless(description.payoffs))
     if "cube_opponent" in columns:
         yield Formula("Doubling", _DOUBLING)
         yield Formula("Doubling, beavers", _DOUBLING_WITH_BEAVERS)
@@ -48,7 +60,7 @@ def _for_a_score(description: Description) -> Iterator[Formula]:
 
 
 def formulas(description: Description) -> list[Formula]:
-    return list(_for_a_score(description) if description.match else _for_money(description.columns))
+    return list(_for_a_score(description) if description.match else _for_money(description))
 
 
 def handed_over(description: Description) -> Formula | None:

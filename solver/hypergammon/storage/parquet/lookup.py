@@ -26,7 +26,7 @@ from hypergammon.storage.parquet.arrays import to_arrow, to_floats
 from hypergammon.storage.parquet.checksums import part_name
 from hypergammon.storage.parquet.description import Description
 from hypergammon.storage.parquet.reader import ParquetPart, checked_file, reporting_damage
-from hypergammon.storage.zarr.manifest import FORMAT_VERSION, Array, Finished, Manifest, Snapshot, TableEntry
+from hypergammon.storage.zarr.manifest import Array, Finished, Manifest, Snapshot, TableEntry
 
 
 def _manifest(description: Description, size: int) -> Manifest:
@@ -37,9 +37,12 @@ def _manifest(description: Description, size: int) -> Manifest:
         exported = (each.chance.column for each in readings if each.table.name == name)
         arrays = {column: Array(column, f"{solved.sha256} {size}") for column in exported}
         entry.finished = Finished(Snapshot(0, arrays), solved.tolerance, solved.sha256)
-    return Manifest(
-        FORMAT_VERSION, description.checkers, description.rules, tables, [*filter(None, [description.match])]
+    scores = [description.match] if description.match else []
+    manifest = Manifest(
+        1, description.checkers, description.rules, tables, scores, payoffs=description.payoffs
     )
+    manifest.format_version = manifest.lowest_format
+    return manifest
 
 
 class ParquetReader(ExportReader):

@@ -17,6 +17,7 @@ from hypergammon.errors import HypergammonError, InputError
 from hypergammon.model import chances, index
 from hypergammon.model.match import trailer_first
 from hypergammon.model.tables import COLUMNS, CUBELESS, TABLES, TableSpec, with_needs
+from hypergammon.rules.payoffs import STANDARD, Payoffs
 from hypergammon.rules.stakes import Score
 from hypergammon.storage.files import Destination, Files, Lock
 from hypergammon.storage.files.partial import partial_name
@@ -33,7 +34,13 @@ from hypergammon.storage.parquet.checksums import (
     part_name,
     read_text,
 )
-from hypergammon.storage.parquet.description import FORMAT_VERSION, Description, Solved, readings
+from hypergammon.storage.parquet.description import (
+    FORMAT_VERSION,
+    STANDARD_VERSION,
+    Description,
+    Solved,
+    readings,
+)
 from hypergammon.storage.parquet.destination import check_destination, in_parts
 from hypergammon.storage.parquet.window import RowWindow
 from hypergammon.storage.threads import ahead
@@ -53,13 +60,23 @@ VIEW = (
     "Every value is for the side on roll (the mover), before it rolls. Each side counts points from its own "
     "view: 25 is the bar, 0 is off, and one side's point p is the other's 25 - p."
 )
-RULES = {
+_RULES = {
     "moves": "As in backgammon. A checker on the bar enters first, two checkers block a point, and doubles "
     "play four times. As many dice as possible must be played, and the higher if only one can be.",
     "opening": "Each side rolls one die, and ties are rolled again, so the first play is never a double.",
-    "scoring": "A win is 1 point, or 2 (a gammon) if the loser has borne off none, or 3 (a backgammon) if "
-    "it also has a checker on the bar or on its 19 to 24. With both sides off, the mover has lost 1.",
 }
+
+
+def _rules(payoffs: Payoffs, jacoby: bool) -> dict[str, str]:
+    scoring = (
+        f"A win is 1 point, or {payoffs.gammon} (a gammon) if the loser has borne off none, or "
+        f"{payoffs.backgammon} (a backgammon) if it also has a checker on the bar or on its 19 to 24. With "
+        "both sides off, the mover has lost 1."
+    )
+    unturned = (
+        "In every game of the match, the Crawford game included, a win is 1 point until the cube is turned."
+    )
+    return _RULES | {"scoring": scoring} | ({"jacoby": unturned} if jacoby else {})
 
 
 def _chosen(reader: Reader, columns: Sequence[str] | None) -> list[str]:
@@ -91,13 +108,18 @@ def solved_tables(reader: Reader, tables: Sequence[TableSpec]) -> dict[str, Solv
 
 
 def describe(
-    reader: Reader, columns: Sequence[str] | None = None, float32: bool = False, score: Score | None = None
+    reader: Reader,
+    columns: Sequence[str] | None = None,
+    float32: bool = False,
+    score: Score | None = None,
+    jacoby: bool = False,
 ) -> Description:
-    """An export of these money columns, or with a `score` of all that score's."""
+    """An export of these money columns, or with a `score` of all that score's, under `jacoby`."""
     if score:
-        equities, score = reader.require_score(score), trailer_first(score)
-        match, scaling = SolvedScore(score, sorted(equities.items())), chances.ROUNDING
-        meanings = {column.name: column.meaning for column in chances.chances_table(equities, score).columns}
+        equities, score = reader.require_score(score, jacoby), trailer_first(score)
+        match, scaling = SolvedScore(score, sorted(equities.items()), jacoby), chances.ROUNDING
+        declared = chances.chances_table(equities, score, jacoby)
+        meanings = {column.name: column.meaning for column in declared.columns}
     else:
         match, scaling = None, 0.0
         meanings = {name: COLUMNS[name].meaning for name in _chosen(reader, columns)}
@@ -107,18 +129,21 @@ def describe(
         name: scaling + each.chance.scale * reader.rounding(each.chance.column)
         for name, each in sources.items()
     }
+    jacoby = bool(match and match.jacoby)
+    other_payoffs = None if reader.payoffs == STANDARD else reader.payoffs
     return Description(
-        format_version=FORMAT_VERSION,
+        format_version=FORMAT_VERSION if jacoby or other_payoffs else STANDARD_VERSION,
         package_version=__version__,
         checkers=reader.checkers,
         rows=index.position_count(reader.checkers),
         view=VIEW,
-        rules=RULES,
+        rules=_rules(reader.payoffs, jacoby),
         value_type="float32" if float32 else "float64",
         columns=meanings,
         tables=solved_tables(reader, with_needs(each.table for each in sources.values())),
         rounding={name: furthest for name, furthest in rounding.items() if furthest},
         match=match,
+        other_payoffs=other_payoffs,
     )
 
 
@@ -248,13 +273,14 @@ def write_parquet(
     memory: int | None = None,
     keep_foreign: bool = False,
     score: Score | None = None,
+    jacoby: bool = False,
 ) -> None:
     """Write the export at `out`, then its card at `out`.md and last its checksums at `out`.sha256.
 
     `memory` is the bytes that may be used above what the process holds. It does not change the output.
     An earlier export is replaced, but with `keep_foreign` one of another store's tables is renamed aside.
     """
-    description = describe(reader, columns, float32, score)
+    description = describe(reader, columns, float32, score, jacoby)
     files, name = destination = Destination.of(out)
     windows, depth = _share_memory(reader, files, description, memory)
     destination.check_outside(reader.files)

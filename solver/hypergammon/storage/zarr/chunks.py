@@ -3,6 +3,8 @@
 A chunk file is what zarr's `bytes` and `crc32c` codecs make: the values, then their checksum. It is read
 directly, because zarr would take a missing chunk for its fill value and a swapped one for the right one.
 Here every read is checked against the digest that the manifest has for that place.
+
+A *packed* column holds values from −1 to 1 as whole numbers of a small step, in int32.
 """
 
 from __future__ import annotations
@@ -10,7 +12,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -30,6 +32,9 @@ CHUNK_SIDES = {1: 13, 2: 117, 3: 273, 4: 819, 5: 819}
 
 REQUESTS_AT_ONCE = 16
 """From one reader or writer, so that a far store's latency is not paid chunk by chunk."""
+
+PACKED_STEPS_IN_ONE = 2_000_000_000
+PACKED_STEP = 1 / PACKED_STEPS_IN_ONE
 
 _ROWS_AT_ONCE = 16
 _CRC_BYTES = 4
@@ -60,7 +65,21 @@ def write_chunk(
     files: Files, path: str, row: int, column: int, values: NDArray[Any], durable: bool = True
 ) -> str:
     """Store one chunk, and return its digest."""
-    data = values.astype("<f8", copy=False).tobytes()
+    return _write(files, path, row, column, values.astype("<f8", copy=False).tobytes(), durable)
+
+
+def pack(values: NDArray[Any]) -> NDArray[np.int32]:
+    steps: Floats = np.rint(values.clip(-1, 1) * PACKED_STEPS_IN_ONE)
+    return steps.astype(np.int32)
+
+
+def write_packed_chunk(
+    files: Files, path: str, row: int, column: int, steps: NDArray[np.int32], durable: bool = True
+) -> str:
+    return _write(files, path, row, column, steps.astype("<i4", copy=False).tobytes(), durable)
+
+
+def _write(files: Files, path: str, row: int, column: int, data: bytes, durable: bool) -> str:
     crc = checksum(data)
     files.write(f"{path}/c/{row}/{column}", data, crc, durable=durable)
     return chunk_digest(data, crc)
@@ -73,6 +92,8 @@ class StoredColumn:
     path: str
     digests: str
     """The digests of the chunks, row by row, end to end."""
+    step: float = field(default=0.0, kw_only=True)
+    """If it is packed, what 1 stands for."""
 
     @property
     def edges(self) -> tuple[int, ...]:
@@ -86,13 +107,16 @@ class StoredColumn:
         edge = CHUNK_SIDES[self.checkers]
         key = f"{self.path}/c/{row}/{column}"
         data = (files := open_files(self.url)).read(key)
-        size = edge * edge * 8 + _CRC_BYTES
+        size = edge * edge * (4 if self.step else 8) + _CRC_BYTES
         if data is None:
             fault = "is missing"
         elif len(data) != size:
             fault = f"has {len(data):,} bytes, not {size:,}"
         elif chunk_digest(data) != self.digest(row * chunks_across(self.checkers) + column):
             fault = "does not match its digest (it was changed, or swapped with another)"
+        elif self.step:
+            steps: NDArray[np.int32] = data[:-_CRC_BYTES].view("<i4").reshape(edge, edge)
+            return steps / round(1 / self.step)
         else:
             return data[:-_CRC_BYTES].view("<f8").reshape(edge, edge)
         raise DamagedError(f"{files.name} is damaged: the chunk {key} {fault}.")

@@ -8,28 +8,33 @@ from __future__ import annotations
 
 import hashlib
 import json
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
-from hypergammon.errors import DamagedError, StoreError
+from hypergammon.errors import DamagedError, InputError, StoreError
 from hypergammon.model.history import Sweep
 from hypergammon.model.iteration import method_name
+from hypergammon.model.match import score_name
+from hypergammon.rules.payoffs import STANDARD, Payoffs
 from hypergammon.rules.stakes import Score
 from hypergammon.storage.commands import first_solve_command
 from hypergammon.storage.files import Files
 from hypergammon.storage.zarr.chunks import StoredColumn
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The highest that this release reads. A store has the lowest that can say what it holds."""
 ROOT_KEY = "zarr.json"
 WORK = "work"
 """The folder for everything but finished tables: checkpoints, scratch generations and progress."""
 SCRATCH = f"{WORK}/scratch"
 
 
-class Array(msgspec.Struct, frozen=True):
+class Array(msgspec.Struct, frozen=True, omit_defaults=True):
     path: str
     digests: str
+    step: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
+    """If the column is packed, its values are whole numbers of this. Otherwise they are float64."""
 
 
 class Snapshot(msgspec.Struct, frozen=True):
@@ -74,13 +79,19 @@ class MatchEquity(msgspec.Struct, frozen=True):
     tolerance: float
     method: str | None = None
     start: float | None = None
+    jacoby: bool = False
 
 
-class SolvedScore(msgspec.Struct, frozen=True):
+class SolvedScore(msgspec.Struct, frozen=True, omit_defaults=True):
     """A score whose tables the store keeps, with the match equities that they were solved from."""
 
     score: Score
     following: list[tuple[Score, float]]
+    jacoby: bool = False
+    """Whether it is played with the Jacoby rule in a match."""
+
+    def __str__(self) -> str:
+        return score_name(self.score, self.jacoby)
 
 
 class Manifest(msgspec.Struct):
@@ -90,6 +101,15 @@ class Manifest(msgspec.Struct):
     tables: dict[str, TableEntry] = {}
     scores: list[SolvedScore] = []
     match_equities: list[MatchEquity] = []
+    payoffs: Payoffs = STANDARD
+
+    @property
+    def lowest_format(self) -> int:
+        """1, unless a reader of format 1 would misread these tables."""
+        rules = [each.jacoby for each in self.scores] + [each.jacoby for each in self.match_equities]
+        finished = (entry.finished.snapshot for entry in self.tables.values() if entry.finished)
+        is_packed = any(array.step for each in finished for array in each.columns.values())
+        return 2 if self.payoffs != STANDARD or any(rules) or is_packed else 1
 
     def finished(self, table: str) -> Finished | None:
         """The table, if it has converged and the tables that it was solved from are still the same."""
@@ -104,7 +124,7 @@ class Manifest(msgspec.Struct):
 
     def stored(self, files: Files, arrays: dict[str, Array]) -> dict[str, StoredColumn]:
         return {
-            name: StoredColumn(files.url, self.checkers, array.path, array.digests)
+            name: StoredColumn(files.url, self.checkers, array.path, array.digests, step=array.step)
             for name, array in arrays.items()
         }
 
@@ -145,7 +165,7 @@ def find_manifest(files: Files) -> Manifest | None:
         if attributes["hypergammon_sha256"] != json_sha256(body):
             raise ValueError("it does not match its checksum")
         return msgspec.convert(body, Manifest)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, InputError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise DamagedError(f"{files.name} is damaged: its {ROOT_KEY} cannot be read ({error}).") from error
 
 

@@ -16,13 +16,14 @@ from numpy.typing import NDArray
 
 from hypergammon.errors import InputError, NotSolvedError
 from hypergammon.model import index, match
-from hypergammon.model.tables import COLUMNS, TABLE_OF, TABLES, TableSpec
+from hypergammon.model.tables import COLUMNS, TABLE_OF, TableSpec, money_tables
+from hypergammon.rules.payoffs import STANDARD
 from hypergammon.rules.stakes import Score
 from hypergammon.storage.commands import default_store as default_store
-from hypergammon.storage.commands import solve_command
+from hypergammon.storage.commands import match_flags, score_flags, solve_command
 from hypergammon.storage.files import Files, Location, open_files
 from hypergammon.storage.zarr.chunks import CHUNK_SIDES, Floats, StoredColumn, chunks_across
-from hypergammon.storage.zarr.manifest import Finished, Manifest, read_manifest
+from hypergammon.storage.zarr.manifest import Finished, Manifest, SolvedScore, read_manifest
 
 CACHE_BYTES = 1 << 30
 
@@ -42,7 +43,7 @@ class Reader:
     ) -> None:
         self.files = open_files(location) if isinstance(location, str | os.PathLike) else location
         self.manifest = manifest or read_manifest(self.files)
-        self.checkers = self.manifest.checkers
+        self.checkers, self.payoffs = self.manifest.checkers, self.manifest.payoffs
         self.edge = CHUNK_SIDES[self.checkers]
         self._across = chunks_across(self.checkers)
         self.stored: dict[str, StoredColumn] = {}
@@ -59,7 +60,7 @@ class Reader:
     @property
     def tables(self) -> list[TableSpec]:
         """The finished money tables, in the Parquet file's order."""
-        return [table for name, table in TABLES.items() if self.manifest.finished(name)]
+        return [table for name, table in money_tables(self.payoffs).items() if self.manifest.finished(name)]
 
     @property
     def solvable(self) -> bool:
@@ -68,12 +69,17 @@ class Reader:
 
     def rounding(self, name: str) -> float:
         """The furthest that a column's values may be from the solved ones, as they are stored here."""
-        return 0.0
+        return self.stored[name].step / 2 if name in self.stored else 0.0
+
+    def solve_command(self, *flags: str) -> str:
+        """The command that adds to this store."""
+        return solve_command(self.files.name, self.checkers, *flags, payoffs=self.payoffs)
 
     def not_published(self, what: str, flags: str) -> NotSolvedError:
         """The error for something that is lacking from tables that are not `solvable`."""
-        held = ", ".join([*self.columns, *(str(each.score) for each in self.manifest.scores)]) or "nothing"
-        command = solve_command(default_store(self.checkers), self.checkers, flags)
+        held = ", ".join([*self.columns, *(str(each) for each in self.manifest.scores)]) or "nothing"
+        own = default_store(self.checkers, self.payoffs)
+        command = solve_command(own, self.checkers, flags, payoffs=self.payoffs)
         return NotSolvedError(
             f"{self.files.name} lacks {what}. It has {shorten(held, 300, placeholder=' and more')}. "
             f"Choose a fuller export, or a store of your own from: {command}"
@@ -93,7 +99,7 @@ class Reader:
             entry = self.manifest.tables.get(name)
             fault = "is missing" if not entry else "is out of date" if entry.finished else "has not converged"
             faults.append(f"the {name} table {fault}")
-        command = solve_command(self.files.name, self.checkers, f"--tables {','.join(lacking)}")
+        command = self.solve_command(f"--tables {','.join(lacking)}")
         raise NotSolvedError(f"in {self.files.name}, {' and '.join(faults)}. Run: {command}")
 
     def column(self, name: str) -> StoredColumn:
@@ -105,29 +111,74 @@ class Reader:
             self.require([TABLE_OF[name]])
         return self.stored[name]
 
-    def match_equities(self, score: Score) -> match.MatchEquities | None:
+    def match_equities(self, score: Score, jacoby: bool = False) -> match.MatchEquities | None:
         """The match equities that the tables of `score` were solved from; None if it is not solved."""
         for solved in self.manifest.scores:
-            if solved.score == match.trailer_first(score):
+            if (solved.score, solved.jacoby) == (match.trailer_first(score), jacoby):
                 equities = dict(solved.following)
-                if all(self.manifest.finished(table.name) for table in match.tables_of(equities, score)):
+                tables = match.tables_of(equities, score, jacoby)
+                if all(self.manifest.finished(table.name) for table in tables):
                     return equities
         return None
 
-    def require_score(self, score: Score) -> match.MatchEquities:
+    def solved_scores(self) -> list[SolvedScore]:
+        """Those of the manifest whose tables are all finished."""
+        scores = self.manifest.scores
+        return [each for each in scores if self.match_equities(each.score, each.jacoby) is not None]
+
+    def require_score(self, score: Score, jacoby: bool = False) -> match.MatchEquities:
         """`match_equities`, or an error that says what it takes to solve the score."""
-        if (equities := self.match_equities(score)) is not None:
+        if (equities := self.match_equities(score, jacoby)) is not None:
             return equities
+        self.check_matches_can_be_played()
+        name, flags = match.score_name(score, jacoby), score_flags(score, jacoby)
+        other = ""
+        if self.match_equities(score, not jacoby) is not None:
+            other = (
+                " only with the standard rules" if jacoby else " only with the Jacoby rule (--match-jacoby)"
+            )
         if not self.solvable:
-            raise self.not_published(f"the score {score}", score.flags())
+            lacking = f"the score {name}" + f", which it has{other}" * bool(other)
+            raise self.not_published(lacking, flags)
         columns = 2 * sum(1 for _ in match.cube_states(score))
         seconds = columns * index.position_count(self.checkers) * _SECONDS_PER_COLUMN_AND_POSITION
         megabytes = columns * 8e-6 * index.side_count(self.checkers) ** 2
         raise NotSolvedError(
-            f"{score} is not solved in {self.files.name}. Its tables take about {seconds + 5:,.0f} seconds "
-            f"on two cores and up to {megabytes + 1:,.0f} MB of disk, once the shorter scores' match "
-            f"equities are known. Run: {solve_command(self.files.name, self.checkers, score.flags())}"
+            f"{name} is not solved in {self.files.name}{f', which has it{other}' * bool(other)}. "
+            f"Its tables take about {seconds + 5:,.0f} seconds on two cores and up to "
+            f"{megabytes + 1:,.0f} MB of disk, once the shorter scores' match equities are known. "
+            f"For a whole match, give --match {match.shortest_match(score)} in the place of the score. "
+            f"Run: {self.solve_command(flags)}"
         )
+
+    def lacking_scores(self, length: int, jacoby: bool = False) -> list[Score]:
+        """The scores of a match to `length` that are not solved here."""
+        scores = match.reachable_scores(length)
+        return [score for score in scores if self.match_equities(score, jacoby) is None]
+
+    def require_match(self, length: int, jacoby: bool = False) -> None:
+        """Raise unless every score of a match to `length` is here, naming the one command for all."""
+        if not (lacking := self.lacking_scores(length, jacoby)):
+            return
+        self.check_matches_can_be_played()
+        flags = match_flags(length, jacoby)
+        what = f"{len(lacking)} of the {len(match.reachable_scores(length))} scores of a match to {length}"
+        what += " with the Jacoby rule" * jacoby + f", such as {lacking[-1]}"
+        if not self.lacking_scores(length, not jacoby):
+            what += f" (it has the match {'without that rule' if jacoby else 'with --match-jacoby'})"
+        if not self.solvable:
+            raise self.not_published(what, flags)
+        raise NotSolvedError(
+            f"{self.files.name} lacks {what}. `plan` with these flags gives its time and disk. "
+            f"Run: {self.solve_command(flags)}"
+        )
+
+    def check_matches_can_be_played(self) -> None:
+        if self.payoffs != STANDARD:
+            raise InputError(
+                f"{self.files.name} is for money play with payoffs {self.payoffs}, and a match is played "
+                f"for {STANDARD}. Choose a --store with the standard payoffs."
+            )
 
     def _chunk(self, name: str, number: int) -> NDArray[Any]:
         return self.column(name).tile(*divmod(number, self._across))

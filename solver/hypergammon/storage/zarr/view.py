@@ -71,8 +71,13 @@ def check_group(
 def check_zarr_view(reader: Reader) -> None:
     points = index.sides(reader.checkers)
     shape, data = list(points.shape), points.tobytes()
-    column = array_layout("float64", [len(points)] * 2, [reader.edge] * 2, list(AXES))
-    layouts = dict.fromkeys(reader.stored, column)
+    grid = [len(points)] * 2, [reader.edge] * 2, list(AXES)
+    layouts = {
+        name: array_layout("int32", *grid) | {"attributes": {"scale_factor": column.step}}
+        if column.step
+        else array_layout("float64", *grid)
+        for name, column in reader.stored.items()
+    }
     layouts |= {f"{axis}_points": array_layout("uint8", shape, shape, [axis, "checker"]) for axis in AXES}
     chunks = {f"{axis}_points/c/0/0": data + checksum(data) for axis in AXES}
     check_group(reader.files.name, reader.files.read, layouts, chunks)

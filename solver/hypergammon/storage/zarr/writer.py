@@ -12,14 +12,15 @@ import msgspec
 
 from hypergammon.errors import StoreError
 from hypergammon.model.history import Sweep
+from hypergammon.rules.payoffs import STANDARD, Payoffs
 from hypergammon.storage.files import Files, Lock, open_files
 from hypergammon.storage.zarr import metadata
 from hypergammon.storage.zarr.lineage import held_digests, record_superseded
 from hypergammon.storage.zarr.manifest import (
-    FORMAT_VERSION,
     ROOT_KEY,
     SCRATCH,
     WORK,
+    Array,
     Manifest,
     Snapshot,
     find_manifest,
@@ -35,13 +36,18 @@ def checkpoint_folder(table: str, sweep: int) -> str:
     return f"{CHECKPOINTS}/{table}-{sweep}-{uuid.uuid4().hex[:8]}"
 
 
-def inspect(files: Files, checkers: int) -> Manifest | None:
+def inspect(files: Files, checkers: int, payoffs: Payoffs = STANDARD) -> Manifest | None:
     """The manifest, if there is a store already. Anything but this game's store is refused."""
     manifest = find_manifest(files)
     if manifest and manifest.checkers != checkers:
         raise StoreError(
             f"{files.name} holds a {manifest.checkers}-checker solve, and this run asks for {checkers}. "
             f"Choose another --store, or give --checkers {manifest.checkers}."
+        )
+    if manifest and manifest.payoffs != payoffs:
+        raise StoreError(
+            f"{files.name} holds a solve for payoffs {manifest.payoffs}, and this run asks for {payoffs}. "
+            f"Choose another --store, or for money tables give --payoffs {manifest.payoffs}."
         )
     return manifest
 
@@ -62,6 +68,7 @@ class Store:
     def publish(self) -> None:
         with self._publishing:
             self._lock.confirm()
+            self.manifest.format_version = self.manifest.lowest_format
             held = held_digests(self.manifest)
             if gone := self._published - held:
                 record_superseded(self.files, gone)
@@ -82,10 +89,10 @@ class Store:
         self._lock.confirm()
         self.files.delete(path)
 
-    def seal(self, path: str, column: str) -> None:
-        """Make the chunks at `path` an array that zarr opens."""
-        document = metadata.column_metadata(self.manifest.checkers, column)
-        self.files.write(f"{path}/{ROOT_KEY}", json.dumps(document).encode(), durable=True)
+    def seal(self, array: Array, column: str) -> None:
+        """Make the chunks of `array` one that zarr opens."""
+        document = metadata.column_metadata(self.manifest.checkers, column, array.step)
+        self.files.write(f"{array.path}/{ROOT_KEY}", json.dumps(document).encode(), durable=True)
 
     def _snapshots(self) -> Iterator[Snapshot]:
         for entry in self.manifest.tables.values():
@@ -123,14 +130,15 @@ class Store:
 
 
 @contextmanager
-def hold(location: str, checkers: int) -> Iterator[Store]:
+def hold(location: str, checkers: int, payoffs: Payoffs = STANDARD) -> Iterator[Store]:
     """Lock the store, making it if there is none."""
     files = open_files(location)
-    inspect(files, checkers)
+    inspect(files, checkers, payoffs)
     lock = files.lock()
     try:
-        manifest = inspect(files, checkers)
-        store = Store(files, manifest or Manifest(FORMAT_VERSION, checkers, metadata.RULES), lock)
+        manifest = inspect(files, checkers, payoffs)
+        new = Manifest(1, checkers, metadata.rules_text(payoffs), payoffs=payoffs)
+        store = Store(files, manifest or new, lock)
         if manifest is None:
             store.publish()
         for key, data in metadata.coordinate_files(checkers).items():
@@ -143,7 +151,7 @@ def hold(location: str, checkers: int) -> Iterator[Store]:
         finally:
             with suppress(StoreError):
                 # A write that failed halfway may or may not have happened, so ask the store.
-                store.manifest = inspect(files, checkers) or store.manifest
+                store.manifest = inspect(files, checkers, payoffs) or store.manifest
                 store.tidy()
     finally:
         lock.release()
