@@ -1,4 +1,4 @@
-# One image for the scheduler, the workers, the solve and Jupyter, so that their versions agree.
+# One image for the scheduler, the workers, the solve, Jupyter and the board, so that their versions agree.
 FROM python:3.11-slim
 
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1

@@ -99,6 +99,21 @@ services:
     volumes:
       - tables:/home/hypergammon/tables
 
+  # The board and the HTTP API. It needs no other service, and first solves the money tables that it lacks.
+  web:
+    <<: *image
+    command: hypergammon web --host 0.0.0.0 --port 8000
+    ports:
+      - 127.0.0.1:8000:8000
+    volumes:
+      - web:/home/hypergammon/tables
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/api/v1/status')"]
+      interval: 5s
+      start_period: 2m
+    restart: unless-stopped
+
 volumes:
   s3:
+  web:
   tables:

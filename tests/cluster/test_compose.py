@@ -37,7 +37,7 @@ def test_the_lock_file_pins_every_dependency_within_its_range():
     locked = dict(line.split("==") for line in lines)
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
     project, extras = settings["project"], settings["project"]["optional-dependencies"]
-    wanted = [*project["dependencies"], *extras["plot"], *extras["notebooks"]]
+    wanted = [*project["dependencies"], *extras["plot"], *extras["notebooks"], *extras["web"]]
     for each in map(Requirement, [*wanted, *settings["build-system"]["requires"]]):
         if not each.marker or each.marker.evaluate({"sys_platform": "linux"}):
             assert each.name == project["name"] or locked[canonicalize_name(each.name)] in each.specifier
@@ -55,7 +55,7 @@ def test_the_image_is_not_root_and_is_sent_all_that_it_copies():
 @pytest.mark.slow
 def test_ports_are_published_on_loopback_only(services):
     published = {(name, port["host_ip"]) for name, each in services.items() for port in each.get("ports", [])}
-    assert published == {("scheduler", "127.0.0.1"), ("jupyter", "127.0.0.1")}
+    assert published == {(name, "127.0.0.1") for name in ("scheduler", "jupyter", "web")}
     assert "container_name" not in services["worker"]  # That would stop it from scaling.
 
 
@@ -64,7 +64,7 @@ class Loopback:
 
     def __init__(self, rig, services):
         self.rig, self.services, self.weed = rig, services, weed_ports(rig)
-        self.ports = dict(zip(["8786", "8787", "8790", "8888"], free_ports(4), strict=True))
+        self.ports = dict(zip(["8786", "8787", "8790", "8888", "8000"], free_ports(5), strict=True))
         self.paths = {"/data": rig.folder / "data"}
         self.ports["8333"] = self.weed["-s3.port"]
 
@@ -138,3 +138,17 @@ def test_jupyter_makes_a_token_and_asks_for_it(services, tmp_path):
             assert answer.status == 200
         with pytest.raises(urllib.error.HTTPError, match="403"):
             urllib.request.urlopen(url, timeout=PATIENCE)
+
+
+@pytest.mark.slow
+@posix_only
+def test_the_board_solves_its_tables_into_its_volume(services, tmp_path):
+    with Rig(tmp_path) as rig:
+        machine = Loopback(rig, services)
+        web = machine.start("web", "--checkers", 1)
+        web.says("the solve is done")
+        url = machine.moved("http://127.0.0.1:8000/api/v1/eval?position=6+v+6")
+        with urllib.request.urlopen(url, timeout=PATIENCE) as answer:
+            assert json.load(answer)["win"] == pytest.approx(0.8125)
+    [volume] = services["web"]["volumes"]
+    assert (web.folder / Path(volume["target"]).relative_to(HOME) / "hyper1.zarr").is_dir()

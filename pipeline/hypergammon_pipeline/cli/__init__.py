@@ -19,8 +19,9 @@ COMMANDS = {
     "facts": "compute the openings, the records and the hardest positions to reach",
     "met": "solve the match equity table",
     "analyse": "grade every decision in played games",
-    "play": "play against the perfect player in the terminal",
+    "play": "play against the bot, at any level, in the terminal",
     "serve": "be an external player for GNU Backgammon",
+    "web": "serve a board for the browser, and an HTTP API",
     "rollout": "check the tables by self-play under the plain rules",
 }
 

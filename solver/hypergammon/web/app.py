@@ -1,0 +1,62 @@
+"""The application: its routes, its page, and what stands in front of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from fastapi import FastAPI, HTTPException
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.staticfiles import StaticFiles
+from starlette.types import Receive, Scope, Send
+
+from hypergammon.version import __version__
+from hypergammon.web import analyses, errors, games, lookups, page, status
+from hypergammon.web.limits import Admission, Workload
+from hypergammon.web.origins import OriginGuard, parse_host, parse_origin
+from hypergammon.web.tables import ServedTables
+
+API = "/api/v1"
+STATIC = Path(__file__).with_name("static")
+
+ROUTERS = [lookups.router, games.router, analyses.router, status.router, page.router]
+"""Each is served under `API`."""
+
+
+_FILES = StaticFiles(directory=STATIC, html=True)
+
+
+async def _page(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["method"] not in ("GET", "HEAD") or "\0" in scope["path"]:
+        raise HTTPException(404)
+    await _FILES(scope, receive, send)
+
+
+def create_app(tables: ServedTables, origins: Sequence[str] = (), hosts: Sequence[str] = ()) -> FastAPI:
+    """`origins` are the other sites whose pages may call it, and `hosts` the names that it answers to."""
+    # FastAPI's own pages of documentation load their scripts from elsewhere.
+    app = FastAPI(
+        title="Hypergammon",
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        separate_input_output_schemas=False,
+    )
+    app.state.tables, app.state.workload = tables, Workload()
+    errors.install(app)
+    for router in ROUTERS:
+        app.include_router(router, prefix=API, responses=errors.RESPONSES)
+    app.router.default = _page  # Not a mount, which would also take a route's requests of the wrong method.
+    origins = [parse_origin(origin) for origin in origins]
+    # A request meets the last of these first.
+    app.add_middleware(Admission, workload=app.state.workload)
+    if origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After"],
+        )
+    app.add_middleware(OriginGuard, origins=origins, hosts={parse_host(host) for host in hosts})
+    return app

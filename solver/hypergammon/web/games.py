@@ -1,0 +1,100 @@
+"""Running a game. Its state goes out with each reply, and comes back with the next request."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from hypergammon.analysis.pasting import eval_query, xgid
+from hypergammon.errors import InputError
+from hypergammon.game.levels import LEVELS, PERFECT, Bot, level_name
+from hypergammon.game.state import Game, Rules
+from hypergammon.opponent.sitting import stakes_of_match
+from hypergammon.rules.payoffs import STANDARD, Payoffs, as_payoffs
+from hypergammon.web import actions
+from hypergammon.web.schemas import GameState, Strict, of_sane_size, options_of
+from hypergammon.web.tables import Served
+
+router = APIRouter()
+
+LevelName = Annotated[str, AfterValidator(level_name), Field(json_schema_extra={"enum": [*LEVELS]})]
+NewRules = options_of(Rules, "NewRules", payoffs=(Annotated[Payoffs, BeforeValidator(as_payoffs)], STANDARD))
+
+
+class StartRequest(Strict):
+    """The rules' checkers and payoffs are the store's, unless they are given."""
+
+    rules: NewRules = NewRules()  # type: ignore[valid-type]
+    score: tuple[int, int] = (0, 0)
+    crawford: bool = Field(default=False, description="Whether this is the Crawford game.")
+
+
+class ActRequest(Strict):
+    game: GameState
+    action: str = Field(description="One of the legal actions, `roll 65`, `resign gammon` or `next`.")
+
+
+class ChooseRequest(Strict):
+    game: GameState
+    level: LevelName = PERFECT
+    seed: int | None = Field(
+        default=None, description="With one, the same state always gets the same action."
+    )
+
+
+class GameReply(Strict):
+    game: Game
+    action: str | None = Field(description="What was done, with its dice. Keep these for /mat and /analyse.")
+    turn: int = Field(description="The player who must act.")
+    legal_actions: list[str]
+    over: bool
+    score_after: tuple[int | float, int | float]
+    match_over: bool
+    xgid: str | None = Field(description="Null at the opening, and once the game is over.")
+    eval_query: str | None = Field(description="For /eval: the XGID, and the rules that it cannot record.")
+
+
+class ChooseReply(Strict):
+    action: str = Field(description="One of the legal actions.")
+
+
+def _reply(game: Game, action: str | None) -> GameReply:
+    in_play = game.phase not in ("opening", "over")
+    return GameReply(
+        game=game,
+        action=action,
+        turn=game.turn,
+        legal_actions=game.legal_actions(),
+        over=game.over,
+        score_after=game.score_after,
+        match_over=game.match_over,
+        xgid=xgid(game) if in_play else None,
+        eval_query=eval_query(game) if in_play else None,
+    )
+
+
+@router.post("/games/start")
+def start(tables: Served, asked: StartRequest = StartRequest()) -> GameReply:  # noqa: B008
+    """A game before its opening roll. It is refused now if the bot would lack a table later."""
+    given = asked.model_dump(exclude_unset=True).get("rules", {})
+    game = of_sane_size(Game.start(tables.rules(**given), asked.score, asked.crawford))
+    rules = game.rules
+    if rules.length > 1 and rules.crawford and not game.crawford and {*game.score} == {0, rules.length - 1}:
+        raise InputError('with one side at match point and the other on 0, add "crawford": true.')
+    if rules.length and not tables.solves_missing:
+        needed = stakes_of_match(rules.length, rules.match_jacoby, rules.crawford)
+        tables.source.open(needed, whole_match=True)
+    tables.for_game(game)
+    return _reply(game, None)
+
+
+@router.post("/games/act")
+def act(asked: ActRequest) -> GameReply:
+    """The state after an action. For a plain `roll`, the server throws the dice."""
+    return _reply(*actions.apply(asked.game, actions.with_dice(asked.game, asked.action)))
+
+
+@router.post("/choose")
+def choose(asked: ChooseRequest, tables: Served) -> ChooseReply:
+    """What a bot of this level does for the player in turn."""
+    return ChooseReply(action=Bot(tables.for_game(asked.game), asked.level, asked.seed).choose(asked.game))

@@ -1,0 +1,73 @@
+/** Starts the page, and shows the screen that the URL names. */
+
+import { byId, card, html, refill } from "./dom.js";
+import { ExploreScreen } from "./explore/screen.js";
+import { Tabletop } from "./parts/tabletop.js";
+import { PlayScreen } from "./play/screen.js";
+import { PractiseScreen } from "./practise/screen.js";
+import { ReviewScreen } from "./review/screen.js";
+import { forThisStore } from "./saved.js";
+import { changes, offeredRules, poll, status } from "./server.js";
+import { applyTheme, openSettings, pressShortcut } from "./settings.js";
+import { sentence } from "./words.js";
+
+/**
+ * @typedef {object} Screen
+ * @property {HTMLElement} element
+ * @property {import("./task.js").Task} task
+ * @property {(parameters: Record<string, string>) => void} open Called again for each new URL, and for new tables.
+ */
+
+/** @type {Record<string, new () => Screen>} */
+const SCREENS = { play: PlayScreen, explore: ExploreScreen, review: ReviewScreen, practise: PractiseScreen };
+
+/** @type {Map<string, Screen>} */
+const made = new Map();
+/** @type {Screen | null} */
+let current = null;
+
+function route() {
+  const [, asked = "", query = ""] = /^#\/(\w+)\??(.*)/.exec(location.hash) ?? [];
+  const name = Object.hasOwn(SCREENS, asked) ? asked : "play";
+  document.title = `${sentence(name)} · Hypergammon`;
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.getAttribute("href") === `#/${name}` ? "page" : null;
+  }
+  if (!status) return;
+  current?.task.stop();
+  // A file of one score has no whole game to play, but its positions can be looked up.
+  const needsGame = ["play", "practise"].includes(name) || status.solving || status.solve_error;
+  if (needsGame && !offeredRules().length) return refill(byId("screen"), waitingRoom());
+  const key = forThisStore(name);
+  current = made.get(key) ?? new SCREENS[name]();
+  made.set(key, current);
+  if (!current.element.isConnected) refill(byId("screen"), current.element);
+  current.open(Object.fromEntries(new URLSearchParams(query)));
+}
+
+/** Stands in for a screen until there is a table to play from. */
+function waitingRoom() {
+  const tabletop = new Tabletop();
+  const side = Array.from({ length: status.checkers }, (_, index) => 24 - index);
+  tabletop.show({ sides: [side, side], onRoll: 0, cube: null }, [{ name: "Light" }, { name: "Dark" }]);
+  const explanation = status.solving
+    ? card(
+        "Solving the game",
+        html("p", {}, "The server is working out the best play in every position. It does this only once."),
+        html("p", {}, "Play opens here as soon as the first table is done, and the cube follows."),
+      )
+    : card(
+        "Nothing to play from",
+        html("p", {}, "This server's store lacks the tables of a whole game. Explore shows what it has."),
+        html("p", {}, "Run ", html("code", {}, "hypergammon web"), " with no --store, and it solves them."),
+      );
+  return html("div", { class: "screen" }, tabletop.element, html("div", { class: "side" }, explanation));
+}
+
+applyTheme();
+byId("settings").addEventListener("click", openSettings);
+addEventListener("keydown", pressShortcut);
+addEventListener("hashchange", route);
+changes.addEventListener("change", route);
+route();
+poll();

@@ -1,0 +1,98 @@
+/** A play in the making. It only walks the partial plays that the server has listed, so it knows no rule. */
+
+import { moved } from "../board/scene.js";
+
+/** @import { Handling } from "../board/hand.js" */
+/** @import { Scene } from "../board/scene.js" */
+/** @import { Choice, Decision, NextMove } from "../types.js" */
+
+/** @typedef {[start: number, die: number][]} Made The moves so far, in a form that can be saved. */
+
+export class Moving {
+  #decision;
+  /** @type {NextMove[]} */
+  #path = [];
+
+  /**
+   * @param {Decision} decision Of a game with dice.
+   * @param {Made} made
+   */
+  constructor(decision, made) {
+    this.#decision = decision;
+    for (const [start, die] of made) {
+      const next = this.#after(this.#path).next_moves.find((each) => each.move[0] === start && each.die === die);
+      if (next) this.#path.push(next);
+    }
+  }
+
+  /** @param {NextMove[]} path */
+  #after(path) {
+    const stages = this.#decision.partial_plays;
+    return stages[path.at(-1)?.leads_to ?? stages.length - 1];
+  }
+
+  /** The play, once it is whole. */
+  get choice() {
+    const { play } = this.#after(this.#path);
+    return this.#decision.choices.find(({ action }) => action === play);
+  }
+
+  /**
+   * @param {Scene} scene Before the first move.
+   * @returns {Scene}
+   */
+  scene(scene) {
+    const sides = this.#path.reduce((before, { move }) => moved(before, scene.onRoll, move), scene.sides);
+    return { ...scene, sides, unplayed: this.#after(this.#path).dice };
+  }
+
+  /**
+   * Where the checker on `start` can go with one die or several, by the fewest dice and then the fewest hits.
+   * @param {number} start
+   */
+  #routes(start) {
+    /** @type {Map<number, NextMove[]>} */
+    const routes = new Map();
+    /** @type {(route: NextMove[]) => number} */
+    const price = (route) => 10 * route.length + route.filter(({ move }) => move[2]).length;
+    /** @type {(from: number, route: NextMove[]) => void} */
+    const extend = (from, route) => {
+      for (const next of this.#after([...this.#path, ...route]).next_moves) {
+        if (next.move[0] !== from) continue;
+        const [end, longer] = [next.move[1], [...route, next]];
+        const known = routes.get(end);
+        if (!known || price(longer) < price(known)) routes.set(end, longer);
+        extend(end, longer);
+      }
+    };
+    extend(start, []);
+    return routes;
+  }
+
+  /**
+   * For the bottom seat.
+   * @param {(made: Made, moves: NextMove[]) => void} change Gets all the moves so far, and the new ones.
+   * @param {(choice: Choice) => void} decide
+   * @returns {Handling}
+   */
+  handling(change, decide) {
+    const { choice } = this;
+    const options = this.#after(this.#path).next_moves;
+    /** @param {NextMove[]} route */
+    const follow = (route) => {
+      if (route.length)
+        change(
+          [...this.#path, ...route].map(({ move, die }) => [move[0], die]),
+          route,
+        );
+    };
+    return {
+      guided: true,
+      finish: choice && (() => decide(choice)),
+      sources: [...new Set(options.map(({ move }) => move[0]))].map((point) => ({ seat: 0, point })),
+      targets: ({ point }) => [...this.#routes(point).keys()].sort((a, b) => b - a),
+      move: ({ point }, to) => follow(this.#routes(point).get(to) ?? []),
+      moveBy: ({ point }, die) => follow(options.filter((each) => each.move[0] === point && each.die === die)),
+    };
+  }
+}

@@ -1,0 +1,83 @@
+/** Choices in order of merit, and what is said of one that was made. */
+
+import { reveal } from "../board/motion.js";
+import { html } from "../dom.js";
+import { cost, figure, sentence, unbroken } from "../words.js";
+
+/** @import { Choice, Game, Ranked, Severity, Unit } from "../types.js" */
+
+/** @type {Record<Severity, string>} The marks of annotated games, so that colour is not all that tells. */
+const MARKS = { inaccuracy: "?!", error: "?", blunder: "??" };
+
+/** @param {Severity} severity */
+export function severityMark(severity) {
+  return html(
+    "span",
+    { class: `severity ${severity}`, role: "img", title: severity, "aria-label": severity },
+    MARKS[severity],
+  );
+}
+
+/**
+ * A list of buttons, of which one may be pressed.
+ * @template {Ranked} R
+ * @param {R[]} choices Best first.
+ * @param {Unit} unit
+ * @param {object} options
+ * @param {R | null} [options.shown] The one that is on the board.
+ * @param {(choice: R) => void} options.pick
+ * @param {Element} options.board Where `pick` draws the choice.
+ * @param {(choice: R) => string | false} [options.note]
+ */
+export function ranking(choices, unit, { shown, pick, board, note }) {
+  const rows = choices.map((choice, index) => {
+    const { name, value, loss, severity } = choice;
+    const remark = note?.(choice);
+    const click = () => {
+      pick(choice);
+      reveal(board);
+    };
+    const row = html(
+      "button",
+      { type: "button", name: `rank ${index}`, "aria-pressed": String(choice === shown), click },
+      html("span", { class: "rank" }, String(index + 1)),
+      html("span", { class: "what" }, html("b", {}, name), remark && html("small", {}, remark)),
+      html("span", { class: "value" }, figure(value, unit)),
+      html("span", { class: `loss ${severity ?? ""}` }, loss ? `−${cost(loss, unit)}`.replace("−<", "<") : "best"),
+    );
+    return html("li", {}, row);
+  });
+  return html("ol", { class: "ranking" }, ...rows);
+}
+
+/**
+ * @param {Pick<Choice, "name" | "loss" | "severity">} choice
+ * @param {string} best
+ * @param {Unit} unit
+ */
+export function verdictText({ name, loss, severity }, best, unit) {
+  return severity
+    ? `${sentence(severity)}: ${unbroken(name)} loses ${cost(loss, unit)}. ${unbroken(`Best: ${best}`)}.`
+    : `Right: ${name}.`;
+}
+
+/**
+ * A link to a game's position, in which each side keeps its colour.
+ * @param {Game} game
+ * @param {number} [light] The player who has the light checkers.
+ */
+export function exploreLink({ position, rules, score, crawford, on_roll: onRoll, dice, cube, owner }, light = 0) {
+  const address = new URLSearchParams({ position: `${position.mover} v ${position.opponent}` });
+  if (dice) address.set("roll", dice.join(""));
+  if (rules.cube) {
+    address.set("cube", String(cube));
+    address.set("owner", owner === null ? "centred" : owner === onRoll ? "mover" : "opponent");
+  }
+  if (rules.length) address.set("score", `${rules.length - score[onRoll]},${rules.length - score[1 - onRoll]}`);
+  const { jacoby, beavers, match_jacoby } = rules;
+  const switches = { cubeless: !rules.cube, crawford, jacoby, beavers, match_jacoby, top: onRoll !== light };
+  for (const [name, on] of Object.entries(switches)) {
+    if (on) address.set(name, "true");
+  }
+  return html("a", { href: `#/explore?${address}`, name: "explore" }, "Explore this position");
+}

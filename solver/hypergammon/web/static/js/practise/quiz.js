@@ -1,0 +1,27 @@
+/** The state of a quiz, as it is saved. */
+
+import { forThisStore, Saved } from "../saved.js";
+
+/** @import { Made } from "../parts/moving.js" */
+/** @import { Game, Rules } from "../types.js" */
+
+/**
+ * @typedef {object} Quiz
+ * @property {string} source `mistakes` or `close`.
+ * @property {string} topic
+ * @property {Rules} [rules] Of the close decisions.
+ * @property {Game | null} question
+ * @property {Made} made
+ * @property {string | null} answer
+ * @property {number} asked
+ * @property {number} right
+ * @property {number} lost On the scale of money play.
+ */
+
+/** @type {(source: string) => Quiz} */
+export const freshQuiz = (source) => {
+  return { source, topic: "any", question: null, made: [], answer: null, asked: 0, right: 0, lost: 0 };
+};
+
+/** @returns {Saved<Quiz>} */
+export const savedQuiz = () => new Saved(forThisStore("quiz"), "quiz");

@@ -1,0 +1,234 @@
+/** Practise: a quiz on one's own mistakes, or on close decisions from perfect play. */
+
+import * as api from "../api.js";
+import { button, card, html, refill } from "../dom.js";
+import { announce } from "../notices.js";
+import { decisionButtons } from "../parts/buttons.js";
+import { offered, rulesField, selectField } from "../parts/forms.js";
+import { Moving } from "../parts/moving.js";
+import { exploreLink, ranking, severityMark, verdictText } from "../parts/ranking.js";
+import { gameScene, playerInTurn, scoreText, Tabletop } from "../parts/tabletop.js";
+import { newSeed } from "../play/session.js";
+import { payoffsNote } from "../server.js";
+import { Task } from "../task.js";
+import { gameStakes, size, unitOf } from "../words.js";
+import { Deck, STREAK_TO_LEARN } from "./deck.js";
+import { freshQuiz, savedQuiz } from "./quiz.js";
+
+/** @import { Choice, Decision, Game, Rules } from "../types.js" */
+/** @import { Quiz } from "./quiz.js" */
+
+const TOPICS = { any: "Anything", play: "Checker play", cube: "The cube" };
+
+/** @type {(rules: Rules) => boolean} */
+const hasCubeDecisions = ({ cube, length }) => cube !== false && length !== 1;
+
+export class PractiseScreen {
+  #tabletop = new Tabletop();
+  #controls = html("div", { class: "controls" });
+  #side = html("div", { class: "side" });
+  element = html("div", { class: "screen" }, this.#tabletop.element, this.#controls, this.#side);
+  task = new Task(this.element);
+  #deck = new Deck();
+  #saved = savedQuiz();
+  #quiz = freshQuiz("close");
+  /** @type {Decision | null} */
+  #decision = null;
+  /** @type {Choice | null} The one on the board, after the answer. */
+  #shown = null;
+
+  open() {
+    this.#quiz = this.#saved.read() ?? freshQuiz(this.#deck.cards.length ? "mistakes" : "close");
+    this.#ask({});
+  }
+
+  /**
+   * Put the question in hand, or find one if there is none.
+   * @param {Partial<Quiz>} changes
+   */
+  #ask(changes) {
+    const quiz = Object.assign(this.#quiz, changes);
+    this.#decision = this.#shown = null;
+    this.#saved.write(quiz);
+    this.#showControls();
+    this.#showSide();
+    this.task.run(async (wait) => {
+      const rules = offered(quiz.rules);
+      const start = async () => (await wait(api.start(rules))).game;
+      if (quiz.source === "mistakes") quiz.question ??= this.#deck.cards[0]?.game ?? null;
+      else
+        quiz.question ??= await wait(
+          api.question(await start(), hasCubeDecisions(rules) ? quiz.topic : "play", newSeed()),
+        );
+      this.#saved.write(quiz);
+      const game = quiz.question ?? (await start());
+      this.#show(game);
+      this.#decision = quiz.question && (await wait(api.decision(game)));
+      this.#shown = this.#answer ? (this.#decision?.choices[0] ?? null) : null;
+      this.#show(game);
+      announce(this.#prompt());
+    });
+  }
+
+  /** @param {Partial<Quiz>} [changes] */
+  #next(changes) {
+    this.#ask({ ...changes, question: null, answer: null, made: [] });
+  }
+
+  get #answer() {
+    return this.#decision?.choices.find(({ action }) => action === this.#quiz.answer);
+  }
+
+  get #moving() {
+    const decision = this.#decision;
+    return decision && this.#quiz.question?.dice && !this.#answer ? new Moving(decision, this.#quiz.made) : null;
+  }
+
+  /** @param {Partial<Quiz>} changes */
+  #change(changes) {
+    this.#saved.write(Object.assign(this.#quiz, changes));
+    if (this.#quiz.question) this.#show(this.#quiz.question);
+  }
+
+  /** @param {Choice} choice */
+  #decide(choice) {
+    const { question, source, asked, right, lost } = this.#quiz;
+    if (!question) return;
+    if (source === "mistakes") this.#deck.answered(question, !choice.severity);
+    else if (choice.severity) this.#deck.add([question]);
+    this.#shown = this.#decision?.choices[0] ?? null;
+    const tally = { asked: asked + 1, right: right + Number(!choice.severity), lost: lost + choice.normalised_loss };
+    this.#change({ ...tally, answer: choice.action });
+    announce(this.#prompt());
+  }
+
+  /** @param {Game} game */
+  #show(game) {
+    const [below, moving, shown] = [playerInTurn(game), this.#moving, this.#shown];
+    const scene = { ...gameScene(game, below), darkBelow: false };
+    if (shown) scene.play = { seat: 0, moves: shown.moves, tone: shown.severity ? "other" : "best" };
+    const plates = [below, 1 - below].map((player, seat) => {
+      return {
+        name: seat ? "Opponent" : "You",
+        score: game.rules.length ? scoreText(game.rules, game.score[player]) : "",
+        inTurn: !seat,
+      };
+    });
+    this.#tabletop.show(
+      moving?.scene(scene) ?? scene,
+      plates,
+      moving?.handling(
+        (made) => this.#change({ made }),
+        (choice) => this.#decide(choice),
+      ),
+    );
+    this.#showControls();
+    this.#showSide();
+    this.#tabletop.leadFocus(this.#controls);
+  }
+
+  #prompt() {
+    const [{ question, source }, answer, decision] = [this.#quiz, this.#answer, this.#decision];
+    if (!question && source === "mistakes") return "No mistakes to practise. Those from Play and Review are kept here.";
+    if (!question || !decision) return "Finding a position…";
+    if (answer) return verdictText(answer, decision.choices[0].name, unitOf(question.rules));
+    if (question.dice)
+      return this.#moving?.choice ? `Play ${this.#moving.choice.name}?` : `How do you play ${question.dice.join("-")}?`;
+    return question.phase === "doubled" ? `You are doubled to ${2 * question.cube}. Do you take?` : "Do you double?";
+  }
+
+  #showControls() {
+    const { question, made } = this.#quiz;
+    const severity = this.#answer?.severity;
+    const prompt = html(
+      "p",
+      { class: severity ?? (this.#answer && "right") },
+      severity && severityMark(severity),
+      ` ${this.#prompt()}`,
+    );
+    const undo = () => this.#change({ made: made.slice(0, -1) });
+    refill(
+      this.#controls,
+      html("div", { class: "prompt" }, prompt, html("p", { class: "quiet" }, question && gameStakes(question))),
+      html(
+        "div",
+        { class: "actions" },
+        this.#moving && button("Undo", undo, { disabled: !made.length, "aria-keyshortcuts": "u" }),
+        ...this.#mainButtons(),
+      ),
+    );
+  }
+
+  #mainButtons() {
+    const { question, source } = this.#quiz;
+    const main = { name: "main", class: "primary" };
+    if (this.#answer) return [button("Next", () => this.#next(), { ...main, "aria-keyshortcuts": "]" })];
+    if (!question)
+      return source === "close" ? [] : [button("Try close decisions", () => this.#next({ source: "close" }), main)];
+    const skip = () => {
+      if (source === "mistakes") this.#deck.remove(question);
+      this.#next();
+    };
+    const answers = this.#decision
+      ? decisionButtons(this.#decision, this.#moving, (choice) => this.#decide(choice), true)
+      : [];
+    return [button(source === "close" ? "Skip" : "Forget", skip), ...answers];
+  }
+
+  #showSide() {
+    const [quiz, decision, answer] = [this.#quiz, this.#decision, this.#answer];
+    const rules = offered(quiz.rules);
+    const sources = { mistakes: `My mistakes (${this.#deck.cards.length})`, close: "Close decisions" };
+    /** @param {Choice} choice */
+    const pick = (choice) => {
+      this.#shown = choice;
+      this.#change({});
+    };
+    /** @type {(label: string, value: string) => HTMLElement} */
+    const figure = (label, value) => html("div", {}, html("dt", {}, label), html("dd", {}, value));
+    refill(
+      this.#side,
+      decision &&
+        answer &&
+        quiz.question &&
+        card(
+          "The choices",
+          ranking(decision.choices, unitOf(quiz.question.rules), {
+            shown: this.#shown,
+            pick,
+            board: this.#tabletop.element,
+            note: (each) => each === answer && "your answer",
+          }),
+          exploreLink(quiz.question, playerInTurn(quiz.question)),
+        ),
+      card(
+        "Your score",
+        html(
+          "dl",
+          { class: "figures" },
+          figure("Right", `${quiz.right} of ${quiz.asked}`),
+          figure("Points lost", size(quiz.lost, "points")),
+        ),
+        quiz.asked > 0 &&
+          html(
+            "div",
+            {},
+            button("Start afresh", () => this.#change({ asked: 0, right: 0, lost: 0 }), { class: "small" }),
+          ),
+      ),
+      card(
+        "Questions",
+        selectField("From", sources, quiz.source, (source) => this.#next({ source })),
+        quiz.source === "close"
+          ? html(
+              "div",
+              { class: "fields" },
+              rulesField(rules, (chosen) => this.#next({ rules: chosen })),
+              hasCubeDecisions(rules) && selectField("About", TOPICS, quiz.topic, (topic) => this.#next({ topic })),
+            )
+          : html("p", { class: "quiet" }, `A mistake leaves the list after ${STREAK_TO_LEARN} right answers in a row.`),
+        payoffsNote(),
+      ),
+    );
+  }
+}

@@ -1,0 +1,122 @@
+/** What the server has solved, kept up to date while it solves more. */
+
+import * as api from "./api.js";
+import { byId, html, refill } from "./dom.js";
+import { clearFailure, showFailure, warn } from "./notices.js";
+
+/** @import { Rules, Status } from "./types.js" */
+
+const POLL_MILLISECONDS = 1000;
+/** The longest match that is offered where the server would have to solve it first. */
+const LONGEST_ON_REQUEST = 7;
+/** The length of match to begin with, where longer ones are solved too. */
+export const USUAL_LENGTH = 5;
+
+/** @type {Status} Nothing reads it before the first `poll` is answered. */
+export let status;
+/** Sends `change` whenever there are other tables. */
+export const changes = new EventTarget();
+let timer = 0;
+
+/** Ask once, and go on asking for as long as there is a solve. */
+export async function poll() {
+  const playable = () => JSON.stringify(status && [offeredRules(), status.checkers, !status.solving]);
+  try {
+    const latest = await api.status();
+    const [before, failed] = [playable(), status?.solve_error];
+    status = latest;
+    clearFailure(changes);
+    showProgress();
+    if (status.solve_error && status.solve_error !== failed) warn(`The solve failed: ${status.solve_error}`);
+    if (playable() !== before) changes.dispatchEvent(new Event("change"));
+  } catch (error) {
+    if (!(error instanceof api.Refusal)) throw error;
+    showFailure(changes, error.message, poll);
+  }
+  clearTimeout(timer);
+  if (status?.solving) timer = setTimeout(poll, POLL_MILLISECONDS);
+}
+
+/** A request that is slow may have started a solve. */
+export function watchForSolve() {
+  if (status.solve_missing && !status.solving) poll();
+}
+
+function showProgress() {
+  const { solving, tables, lacking_tables: lacking } = status;
+  if (!solving) return refill(byId("progress"));
+  const { table, sweeps, progress } = solving;
+  const isMoney = lacking.includes(table ?? lacking[0]);
+  const count = tables.length + lacking.length;
+  const other = table ? "Solving the tables of a match" : "Solving";
+  const what = isMoney ? `Solving table ${tables.length + 1} of ${count}` : other;
+  refill(
+    byId("progress"),
+    html(
+      "label",
+      { class: "notice" },
+      html("span", {}, what + (table && isMoney ? `: ${table}, sweep ${sweeps}` : "")),
+      html("progress", { value: isMoney ? (tables.length + progress) / count : progress || null }),
+    ),
+  );
+}
+
+/**
+ * The games that can be played here: money sessions, with the most usual first, and then matches.
+ * @returns {Rules[]}
+ */
+export function offeredRules() {
+  const { money, solve_missing: onRequest } = status;
+  /** @type {(solved: number[]) => number[]} */
+  const lengths = (solved) =>
+    onRequest && hasStandardPayoffs() && solved.length < LONGEST_ON_REQUEST
+      ? Array.from({ length: LONGEST_ON_REQUEST }, (_, index) => index + 1)
+      : solved;
+  /** @type {[boolean, Rules][]} */
+  const sessions = [
+    [money.cube, {}],
+    [money.jacoby, { jacoby: true }],
+    [money.cube, { beavers: true }],
+    [money.jacoby_beavers, { jacoby: true, beavers: true }],
+    [money.cubeless, { cube: false }],
+  ];
+  return [
+    ...sessions.filter(([solved]) => solved || onRequest).map(([, rules]) => rules),
+    ...lengths(status.match_lengths).map((length) => ({ length })),
+    // In a match to 1 there are no gammons for the rule to change.
+    ...lengths(status.jacoby_match_lengths).flatMap((length) => (length > 1 ? { length, match_jacoby: true } : [])),
+  ];
+}
+
+export function hasStandardPayoffs() {
+  return String(status.payoffs) === "1,2,3";
+}
+
+/** What a gammon and a backgammon are worth, where that is not the usual. */
+export function payoffsNote() {
+  const [, gammon, backgammon] = status.payoffs;
+  return (
+    !hasStandardPayoffs() &&
+    html("p", { class: "quiet" }, `Here a gammon is worth ${gammon} and a backgammon ${backgammon}.`)
+  );
+}
+
+/** Which matches are solved, and how to get more. */
+export function matchesNote() {
+  const longest = status.match_lengths.at(-1) ?? 0;
+  if (!hasStandardPayoffs()) return html("p", { class: "quiet" }, "Matches need a store with the usual payoffs.");
+  if (status.solve_missing)
+    return html("p", { class: "quiet" }, "What is not solved yet is solved when it is first needed.");
+  if (!status.match_command) return null;
+  const solved = longest
+    ? `Matches are solved up to ${longest}-point ones. For longer ones`
+    : "No match is solved yet. For matches";
+  const restart = `hypergammon web${status.checkers === 3 ? "" : ` --checkers ${status.checkers}`}`;
+  return html(
+    "p",
+    { class: "quiet" },
+    `${solved}, run on the server: `,
+    html("code", {}, status.match_command),
+    ...(status.published ? [" Then serve that new store: ", html("code", {}, restart)] : []),
+  );
+}

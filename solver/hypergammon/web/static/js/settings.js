@@ -1,0 +1,69 @@
+/** The theme, the pace and the keys, and the dialog that sets them. */
+
+import { html } from "./dom.js";
+import { checkField, openDialog, selectField } from "./parts/forms.js";
+import { Saved } from "./saved.js";
+
+/** @type {Saved<{theme: string, pace: string, keys: boolean}>} */
+const saved = new Saved("settings", "settings");
+const settings = saved.read() ?? { theme: "system", pace: "relaxed", keys: true };
+
+/** @type {Record<string, number>} How long the opponent takes over each thing that it does, in milliseconds. */
+const PAUSES = { relaxed: 600, brisk: 200, instant: 0 };
+
+const KEYS = [
+  ["Arrows, Enter", "Pick a checker up and put it down"],
+  ["1 to 6", "Move it by that die"],
+  ["Esc", "Let go of it"],
+  ["R, D", "Roll, double"],
+  ["T, P, B", "Take, drop, beaver"],
+  ["H, U", "Hint, undo"],
+  ["[ and ]", "Back and forward"],
+];
+
+export function applyTheme() {
+  document.documentElement.dataset.theme = settings.theme;
+}
+
+export const isInstant = () => settings.pace === "instant";
+
+/** @returns {Promise<void>} */
+export async function pause() {
+  if (!isInstant()) await new Promise((resolve) => setTimeout(resolve, PAUSES[settings.pace]));
+}
+
+/**
+ * A key presses the button that declares it.
+ * @param {KeyboardEvent} event
+ */
+export function pressShortcut(event) {
+  const typing = event.target instanceof Element && event.target.closest("input, select, dialog");
+  if (!settings.keys || typing || event.ctrlKey || event.metaKey || event.repeat) return;
+  if (event.altKey && /^[a-z]$/i.test(event.key)) return; // Some keyboards need Alt for a bracket.
+  const target = document.querySelector(`main button[aria-keyshortcuts="${CSS.escape(event.key)}" i]:enabled`);
+  if (target instanceof HTMLElement) target.click();
+}
+
+export function openSettings() {
+  /** @param {Partial<typeof settings>} changes */
+  const change = (changes) => {
+    saved.write(Object.assign(settings, changes));
+    applyTheme();
+  };
+  const themes = { system: "As the system", light: "Light", dark: "Dark" };
+  const paces = { relaxed: "Relaxed", brisk: "Brisk", instant: "Instant" };
+  openDialog("Settings", "Close", null, [
+    html(
+      "div",
+      { class: "fields" },
+      selectField("Theme", themes, settings.theme, (theme) => change({ theme })),
+      selectField("Opponent's pace", paces, settings.pace, (pace) => change({ pace })),
+    ),
+    checkField("Use the letter keys below", settings.keys, (keys) => change({ keys })),
+    html(
+      "dl",
+      { class: "pairs" },
+      ...KEYS.flatMap(([key, use]) => [html("dt", {}, html("kbd", {}, key)), html("dd", {}, use)]),
+    ),
+  ]);
+}

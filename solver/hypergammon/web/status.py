@@ -1,0 +1,149 @@
+"""`/status`: what can be played here, and how far a solve has come."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from itertools import takewhile
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from hypergammon.errors import NotSolvedError, StoreError
+from hypergammon.game.levels import LEVELS
+from hypergammon.model import match
+from hypergammon.model.history import Sweep
+from hypergammon.model.iteration import sweeps_left
+from hypergammon.model.tables import VALUE_TABLES
+from hypergammon.opponent.sitting import stakes_of_match
+from hypergammon.probe.table import latest_view
+from hypergammon.probe.view import View
+from hypergammon.rules.payoffs import STANDARD
+from hypergammon.rules.stakes import MAX_MATCH_LENGTH, Stakes
+from hypergammon.storage.commands import default_store, solve_command
+from hypergammon.storage.files import open_files
+from hypergammon.storage.zarr.manifest import find_manifest, read_history
+from hypergammon.version import __version__
+from hypergammon.web.tables import Served, ServedTables
+
+router = APIRouter()
+
+_USUAL_MATCH = 5
+_MONEY_TOLERANCE = 1e-12
+
+
+class LevelStatus(BaseModel):
+    name: str
+    error_rate: int = Field(description="Thousandths of a point lost for each decision, with 3 checkers.")
+
+
+class Money(BaseModel):
+    """Which money games can be played now."""
+
+    cubeless: bool = False
+    cube: bool = False
+    jacoby: bool = False
+    jacoby_beavers: bool = False
+
+
+class Solving(BaseModel):
+    table: str | None = Field(default=None, description="The table in hand, if it has begun.")
+    sweeps: int = 0
+    residual: float | None = None
+    progress: float = Field(default=0.0, description="Roughly how much of that table is done, from 0 to 1.")
+
+
+class Status(BaseModel):
+    version: str = __version__
+    checkers: int = 3
+    payoffs: list[int | float] = Field(
+        default=[1, 2, 3], description="For a single game, a gammon and a backgammon."
+    )
+    tables: list[str] = Field(default=[], description="The money tables that are solved.")
+    lacking_tables: list[str] = Field(default=[], description="Those that are not.")
+    money: Money = Money()
+    match_lengths: list[int] = Field(default=[], description="The matches whose every score is solved.")
+    jacoby_match_lengths: list[int] = Field(
+        default=[], description="The same, with the Jacoby rule in the match."
+    )
+    match_command: str | None = Field(
+        default=None, description="What the server's owner runs for longer matches."
+    )
+    published: bool = Field(
+        default=False,
+        description="Whether the tables cannot be added to, so `match_command` makes a new store.",
+    )
+    solve_missing: bool = Field(description="Whether a request has what it lacks solved.")
+    solving: Solving | None = Field(description="Null unless the server is solving.")
+    solve_error: str | None = Field(description="Why the server's last solve failed, if it did.")
+    levels: list[LevelStatus]
+
+
+def _holds(view: View, *needed: Stakes | None) -> bool:
+    try:
+        for stakes in needed:
+            view.valuation(stakes)
+    except NotSolvedError:
+        return False
+    return True
+
+
+def _lengths(view: View, jacoby: bool) -> list[int]:
+    lengths = range(1, MAX_MATCH_LENGTH + 1)
+    return list(takewhile(lambda length: _holds(view, *stakes_of_match(length, jacoby)), lengths))
+
+
+def progress_of(history: Sequence[Sweep], tolerance: float) -> float:
+    if history[-1].residual <= tolerance:  # It is being saved.
+        return 1.0
+    left = sweeps_left(history, tolerance)
+    return 0.0 if left is None else len(history) / (len(history) + left + 1)
+
+
+def _solving(store: str) -> Solving:
+    files = open_files(store)
+    manifest = find_manifest(files)
+    for name in reversed(manifest.tables) if manifest else ():
+        assert manifest
+        if not manifest.finished(name) and (history := read_history(files, manifest, name)):
+            progress = progress_of(history, _MONEY_TOLERANCE if name in VALUE_TABLES else match.TOLERANCE)
+            return Solving(table=name, sweeps=len(history), residual=history[-1].residual, progress=progress)
+    return Solving()
+
+
+def _describe(status: Status, tables: ServedTables) -> None:
+    view = latest_view(tables.source.open([]))
+    status.money = Money(
+        cubeless=_holds(view, None),
+        cube=_holds(view, Stakes()),
+        jacoby=_holds(view, Stakes(jacoby=True)),
+        jacoby_beavers=_holds(view, Stakes(jacoby=True, beavers=True)),
+    )
+    reader = view.reader
+    status.tables, status.published = [each.name for each in reader.tables], not reader.solvable
+    if view.payoffs == STANDARD:  # No others have matches.
+        status.match_lengths, status.jacoby_match_lengths = _lengths(view, False), _lengths(view, True)
+        longer = min(max(_USUAL_MATCH, len(status.match_lengths) + 2), MAX_MATCH_LENGTH)
+        store = reader.files.name if reader.solvable else default_store(reader.checkers)
+        status.match_command = solve_command(store, reader.checkers, f"--match {longer}")
+
+
+@router.get("/status")
+def status(tables: Served) -> Status:
+    """What this server has solved, its levels, and the progress of any solve."""
+    solving = tables.solving
+    status = Status(
+        solve_missing=tables.solves_missing,
+        solving=Solving() if solving else None,
+        solve_error=tables.failure,
+        levels=[LevelStatus(name=name, error_rate=level.error_rate) for name, level in LEVELS.items()],
+    )
+    # A solve may not have made the store yet.
+    with suppress(StoreError) if solving or status.solve_error else nullcontext():
+        rules = tables.rules()
+        status.checkers, status.payoffs = rules.checkers, rules.payoffs.as_list()
+        _describe(status, tables)
+        if solving:
+            status.solving = _solving(tables.store)
+    status.lacking_tables = [name for name in VALUE_TABLES if name not in status.tables]
+    return status

@@ -1,0 +1,197 @@
+"""Someone who uses the page in a real browser. It waits on what the page shows, and never on the clock."""
+
+import json
+import random
+import re
+from contextlib import contextmanager
+from itertools import count
+
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MILLISECONDS = 120_000
+MOST_STEPS = 300
+
+DEVICES = {
+    "desktop": {"viewport": {"width": 1366, "height": 800}},
+    "phone": {"viewport": {"width": 390, "height": 750}, "has_touch": True, "is_mobile": True},
+    "sideways": {"viewport": {"width": 844, "height": 390}, "has_touch": True, "is_mobile": True},
+}
+
+_SEEDED = """{
+  let count = Number(sessionStorage.draws ?? 0);
+  crypto.getRandomValues = (array) => array.fill((sessionStorage.draws = ++count));
+}"""
+
+
+@contextmanager
+def running_browser(path):
+    flags = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    expect.set_options(timeout=PATIENCE_MILLISECONDS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=flags)
+
+
+class Visitor:
+    """One tab. `problems` gathers every console error, uncaught exception and request to another site."""
+
+    def __init__(self, context, url, touch=False):
+        self.url, self.touch, self.problems, self._steps = url, touch, [], count()
+        self.dice, self._random = [], random.Random(1)
+        """The rolls to come, such as "65". After them the dice are seeded."""
+        self.page = page = context.new_page()
+        page.set_default_timeout(PATIENCE_MILLISECONDS)
+        page.add_init_script(_SEEDED)
+        page.route("**/games/act", self._load_dice)
+        page.on("console", lambda line: line.type in ("error", "warning") and self.problems.append(line.text))
+        page.on("pageerror", lambda error: self.problems.append(error.stack))
+        page.on("request", lambda sent: url in sent.url or self.problems.append(f"it asked for {sent.url}"))
+
+    def _load_dice(self, route):
+        body = route.request.post_data_json
+        if body["action"] == "roll":
+            faces, opening = "123456", body["game"]["phase"] == "opening"
+            seeded = self._random.sample(faces, 2) if opening else self._random.choices(faces, k=2)
+            body["action"] = f"roll {self.dice.pop(0) if self.dice else ''.join(seeded)}"
+        route.continue_(post_data=json.dumps(body))
+
+    def forgive(self, text):
+        """The browser itself logs each request that fails, even one that the test made fail."""
+        assert any(text in problem for problem in self.problems), self.problems
+        self.problems[:] = [problem for problem in self.problems if text not in problem]
+
+    def settle(self):
+        assert next(self._steps) < MOST_STEPS, "the test goes round in circles"
+        self.page.wait_for_selector("main > div:not([aria-busy=true])")
+
+    def open(self, place=""):
+        self.page.goto(f"{self.url}/{place}")
+        self.settle()
+
+    def reload(self):
+        self.page.reload()
+        self.settle()
+
+    def go_to(self, screen):
+        link = self.page.get_by_role("navigation").get_by_role("link", name=screen)
+        self.press(link)
+        expect(link).to_have_attribute("aria-current", "page")
+        self.settle()
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def field(self, name):
+        return self.page.locator(f'[name="{name}"]')
+
+    def card(self, title):
+        return self.page.get_by_role("region", name=title)
+
+    def press(self, target):
+        """A button by its name, or any locator."""
+        target = self.button(target) if isinstance(target, str) else target
+        target.tap() if self.touch else target.click()
+        self.settle()
+
+    def choose(self, name, label):
+        self.field(name).select_option(label=label)
+        self.settle()
+
+    def hurry(self):
+        self.press("Settings and keys")
+        self.choose("Opponent's pace", "Instant")
+        self.press("Close")
+
+    def new_game(self, game, level="Perfect", name=None):
+        self.press("New game")
+        self.choose("Game", game)
+        self.field("Opponent").select_option(level.lower())
+        if name:
+            self.field("Your name").fill(name)
+        self.press("Start")
+
+    def place(self, name):
+        """A point in the bottom seat's numbers, or `bar-0`, `off-1` and so on."""
+        return self.page.locator(f'[data-place="{name}"]')
+
+    def move(self, start, end):
+        """By two clicks or taps, or by one where the checker is already in hand."""
+        if self.place(start).get_attribute("aria-pressed") != "true":
+            self.press(self.place(start))
+        self.press(self.place(end))
+
+    def drag(self, start, to):
+        """`to` is a place that appears once the checker is lifted, or a spot in the window."""
+
+        def centre(name):
+            box = self.place(name).bounding_box()
+            return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+        self.place(start).scroll_into_view_if_needed()
+        x, y = centre(start)
+        finger = self.touch and self.page.context.new_cdp_session(self.page)
+
+        def send(kind, x, y):
+            if finger:
+                points = [{"x": x, "y": y}] * (kind != "touchEnd")
+                finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+                return
+            self.page.mouse.move(x, y)
+            if kind != "touchMove":
+                self.page.mouse.down() if kind == "touchStart" else self.page.mouse.up()
+
+        send("touchStart", x, y)
+        send("touchMove", x, y + 30)
+        expect(self.place(start)).to_have_attribute("aria-pressed", "true")
+        spot = to if isinstance(to, tuple) else centre(to)
+        send("touchMove", *spot)
+        send("touchEnd", *spot)
+        self.settle()
+
+    def move_somehow(self):
+        """Make the first move that the board offers, again and again, until the play is whole."""
+        targets, sources = (self.page.locator(f".places .{kind}:visible") for kind in ("target", "source"))
+        while sources.count():
+            self.press(targets.first if targets.count() else sources.first)
+
+    def saved_record(self):
+        with self.page.expect_download() as download:
+            self.press("Save .mat")
+        assert download.value.suggested_filename.endswith(".mat")
+        return download.value.path().read_bytes()
+
+    def give_files(self, *named):
+        files = [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in named]
+        with self.page.expect_file_chooser() as chooser:
+            self.press("Choose files")
+        chooser.value.set_files(files)
+
+    @property
+    def alerts(self):
+        return self.page.locator("#trouble")
+
+    @property
+    def prompt(self):
+        return self.page.locator(".prompt > p").first
+
+    @property
+    def picture(self):
+        return self.page.locator(".board > svg").first
+
+    @property
+    def board(self):
+        """What a screen reader is told of the board."""
+        return self.picture.get_attribute("aria-label")
+
+    def sees(self, text):
+        expect(self.picture).to_have_attribute("aria-label", re.compile(re.escape(text)))
+        self.settle()
+
+    def fits(self):
+        """Whether nothing makes the page scroll sideways."""
+        width = self.page.viewport_size["width"]
+        return self.page.evaluate("document.documentElement.scrollWidth") <= width

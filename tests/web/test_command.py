@@ -1,0 +1,108 @@
+"""`hypergammon web` as a program."""
+
+import re
+import signal
+import socket
+import sys
+
+import psutil
+import pytest
+import requests
+
+from cluster_rig import PATIENCE, posix_only, until
+from helpers import run
+from published import export
+from service import answer, start_server
+
+
+def get(url):
+    with requests.Session() as session:
+        session.trust_env = False
+        return session.get(url, timeout=PATIENCE)
+
+
+def test_without_the_extra_there_is_help_and_one_message(monkeypatch):
+    for name in ("fastapi", "uvicorn"):
+        monkeypatch.setitem(sys.modules, name, None)
+    for name in [name for name in sys.modules if re.match(r"hypergammon\.web|.*\.cli\.web", name)]:
+        monkeypatch.delitem(sys.modules, name)
+    assert "--allow-origin" in run("web", "--help").out
+    assert "hypergammon[web]" in run("web").error
+
+
+def test_a_busy_port_is_one_message_and_nothing_is_solved(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = run("web", "--checkers", 1, "--port", taken.getsockname()[1])
+    assert "cannot listen on 127.0.0.1:" in done.error and "another --port" in done.error
+    assert not list(tmp_path.iterdir())
+
+
+def test_what_cannot_be_served_is_refused_before_listening(store, store1):
+    assert "hypergammon solve" in run("web", "--store", store, "--port", 0).error and not store.exists()
+    assert "port must be" in run("web", "--store", store1, "--port", 70_000).error
+    assert "not an origin" in run("web", "--store", store1, "--port", 0, "--allow-origin", "x").error
+
+
+def test_an_export_cannot_have_what_it_lacks_solved(store1, tmp_path):
+    done = run("web", "--store", export(store1, tmp_path / "a.zip"), "--port", 0, "--solve-missing")
+    assert "a.zip can only be read" in done.error
+
+
+@pytest.mark.slow
+@posix_only
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_it_listens_on_loopback_and_stops_cleanly_even_in_a_request(number, rig, store1):
+    server, url = start_server(rig, "--store", store1)
+    assert answer(get(f"{url}/api/v1/eval?position=6+v+6"))["win"] == pytest.approx(0.8125)
+    (listening,) = (each for each in psutil.Process(server.popen.pid).net_connections() if not each.raddr)
+    assert listening.laddr.ip == "127.0.0.1"
+    with socket.create_connection(listening.laddr) as stalled:
+        stalled.sendall(b"POST /api/v1/analyse HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n[")
+        answer(get(f"{url}/api/v1/status"))
+        server.signal(number)
+        done = server.finish()
+    assert done.code == 0 and len(done.err.splitlines()) == 1, done.err
+
+
+@pytest.mark.slow
+def test_from_nothing_it_solves_the_money_tables_while_it_answers(rig):
+    server, url = start_server(rig, "--checkers", 2)
+    seen = []
+    until(
+        lambda: seen.append(answer(get(f"{url}/api/v1/status"))) or not seen[-1]["solving"], "the solve", 600
+    )
+    assert seen[0]["solving"] and seen[0]["checkers"] == 2 and not seen[0]["tables"]
+    assert (seen[-1]["lacking_tables"], seen[-1]["solve_error"]) == ([], None), server.log
+    assert any(each["solving"] and each["solving"]["progress"] and each["tables"] for each in seen)
+    store = server.folder / "tables" / "hyper2.zarr"
+    expected = run("eval", "13,8 v 20,6", "--store", store, "--json").json
+    assert answer(get(f"{url}/api/v1/eval?position=13,8+v+20,6")) == expected
+    assert get(f"{url}/api/v1/eval?position=13,8+v+20,6&score=2,2").status_code == 409
+
+
+@pytest.mark.slow
+def test_with_solve_missing_a_request_has_its_score_solved(rig, store1, copy_of):
+    store = copy_of(store1)
+    _, url = start_server(rig, "--store", store, "--solve-missing")
+    asked = f"{url}/api/v1/eval?position=6+v+6&score=2,2"
+    until(lambda: get(asked).status_code != 409, "the solve", 600)
+    assert answer(get(asked)) == run("eval", "6 v 6", "--score", "2,2", "--store", store, "--json").json
+
+
+@pytest.mark.slow
+@posix_only
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_solve_ends_with_its_server(number, rig):
+    server, _ = start_server(rig, "--checkers", 2)
+    server.wait_for((server.folder / "tables" / "hyper2.zarr" / "zarr.json").exists, "making the store")
+    (solve,) = psutil.Process(server.popen.pid).children()
+    server.signal(number)
+    assert "Traceback" not in server.finish().err
+    until(lambda: not solve.is_running() or solve.status() == psutil.STATUS_ZOMBIE, "the solve's end")
+
+    def status():
+        return run("status", "--store", server.folder / "tables" / "hyper2.zarr", "--json").json
+
+    until(lambda: not status()["running"], "the store's release")  # A process's threads outlast it a little.
+    assert sum(table["converged"] for table in status()["tables"].values()) < 7

@@ -1,0 +1,80 @@
+"""What a server says that it has, and when it solves more."""
+
+import shutil
+import threading
+
+from cluster_rig import until
+from games import with_scores
+from hypergammon import HypergammonError, open_table
+from hypergammon.model.history import Sweep
+from hypergammon.web import tables
+from hypergammon.web.status import progress_of
+from hypergammon_pipeline.cli.solve import solve_for
+from service import answer, client_of, refused
+
+EVAL, SCORE = "eval?position=6 v 6", "eval?position=6 v 6&score=2,2"
+
+
+def test_status_says_what_is_solved_and_notices_more(store1, copy_of, tmp_path_factory):
+    store = copy_of(store1)
+    client = client_of(store)
+    status = answer(client.get("status"))
+    assert (status["checkers"], status["payoffs"], status["lacking_tables"]) == (1, [1, 2, 3], [])
+    assert all(status["money"].values()) and status["match_lengths"] == [] and status["solving"] is None
+    assert status["match_command"] == f"hypergammon solve --checkers 1 --store {store} --no-parquet --match 5"
+    shutil.copytree(with_scores(store1, 3, tmp_path_factory), store, dirs_exist_ok=True)
+    assert answer(client.get("status"))["match_lengths"] == [1, 2, 3]
+
+
+def test_no_request_starts_a_solve_unless_the_owner_allows_it(store1, copy_of):
+    store = copy_of(store1)
+    before = sorted(store.rglob("*"))
+    message = refused(client_of(store).get(SCORE), 409)
+    assert "Run: hypergammon solve" in message
+    refused(client_of(store).get(f"{SCORE}&solve_missing=true"), 400)
+    assert sorted(store.rglob("*")) == before
+    assert 0.5 < answer(client_of(store, solve_for).get(SCORE))["match_winning_chance"] < 1
+
+
+def test_one_solve_runs_at_a_time_and_holds_up_no_look_up(store1, monkeypatch):
+    monkeypatch.setattr(tables, "PATIENCE_SECONDS", 0.01)
+    let_go, solves = threading.Event(), []
+
+    def solve(*job):
+        solves.append(job)
+        let_go.wait(60)
+        raise HypergammonError("the disk is full.")
+
+    client = client_of(store1, solve)
+    for _ in range(2):
+        assert "try again later" in refused(client.get(SCORE), 409)
+    assert answer(client.get(EVAL))["equity"] and answer(client.get("status"))["solving"]
+    let_go.set()
+    until(lambda: answer(client.get("status"))["solve_error"] == "the disk is full.", "the failure")
+    assert len(solves) == 1
+
+
+def test_during_the_first_solve_requests_are_told_to_wait(store1, store):
+    client, let_go = client_of(store), threading.Event()
+    job = client.app.state.tables.start_solve(lambda: let_go.wait(60) and shutil.copytree(store1, store))
+    status = answer(client.get("status"))
+    assert status["solving"] and not any(status["money"].values()) and "cube" in status["lacking_tables"]
+    for reply in (client.get("eval?position=6,5,4 v 6,5,4"), client.post("games/start")):
+        assert "/api/v1/status" in refused(reply, 409)
+    let_go.set()
+    job.result(60)
+    assert answer(client.get("status"))["solving"] is None and "equity_gammons" in answer(client.get(EVAL))
+
+
+def test_a_tables_progress_runs_from_0_to_1(store2):
+    history = [Sweep(**sweep) for sweep in open_table(store2).history("cubeless")]
+    shares = [progress_of(history[:count], 1e-12) for count in range(1, len(history) + 1)]
+    assert (shares[0], shares[-1]) == (0, 1) and 0.3 < shares[len(shares) // 2] < 0.8
+
+
+def test_a_damaged_table_is_refused_and_never_read(store1, copy_of):
+    store = copy_of(store1)
+    chunks = [path for path in (store / "equity").rglob("*") if path.is_file() and path.name != "zarr.json"]
+    for chunk in chunks:
+        chunk.write_bytes(chunk.read_bytes()[:-9])
+    assert chunks and "damaged" in refused(client_of(store).get(EVAL), 424)
