@@ -122,17 +122,19 @@ def test_a_file_is_analysed_again_once_its_scores_are_solved(visit, rig, store1,
     expect(you.card("Totals")).to_contain_text("Ann")
 
 
-def test_a_tab_has_one_long_request_in_progress_at_a_time(visit, site):
-    you, held = visit(site), []
+def test_a_tab_sends_one_review_at_a_time_and_none_that_was_overtaken(visit, site):
+    you, held, sent = visit(site), [], []
     you.open("#/review")
     you.give_files(("a.mat", ONE_MISTAKE))
     you.page.get_by_text("Rules that a file leaves out").click()
     you.page.route("**/page/review*", lambda route: held.append(route))
+    you.page.on("request", lambda request: "page/review" in request.url and sent.append(request.url))
     for _ in range(6):
         you.field("Cubeless").click()
     assert len(held) == 1
     you.page.unroute_all()
     expect(you.card("Totals")).to_contain_text("Ann 1 mistake")
+    assert ["cubeless" in url for url in sent] == [True, False]
 
 
 @BOTH

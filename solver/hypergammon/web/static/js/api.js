@@ -39,10 +39,9 @@ let latestLong = Promise.resolve();
 
 /**
  * The server takes only a few analyses at once, so a tab sends its own one after another.
- * @type {typeof request}
+ * @param {() => Promise<any>} send
  */
-function longRequest(path, body) {
-  const send = () => request(path, body);
+function inTurn(send) {
   latestLong = latestLong.then(send, send);
   return latestLong;
 }
@@ -61,7 +60,7 @@ export const choose = async (game, level, seed) => (await request("choose", { ga
 
 /** @type {(first: Game, actions: string[], names: string[]) => Promise<string>} */
 export const mat = (first, actions, names) =>
-  longRequest(`mat?${new URLSearchParams(names.map((name) => ["names", name]))}`, [first, ...actions]);
+  inTurn(() => request(`mat?${new URLSearchParams(names.map((name) => ["names", name]))}`, [first, ...actions]));
 
 /** @type {(game: Game) => Promise<Decision>} */
 export const decision = (game) => request("page/decision", { game });
@@ -72,5 +71,16 @@ export const question = (game, topic, seed) => request("page/question", { game, 
 /** @type {(address: Address) => Promise<Explored>} */
 export const explore = (address) => request(`page/position?${new URLSearchParams(address)}`);
 
-/** @type {(files: {name: string, content: string}[], options: Record<string, string>) => Promise<Review>} */
-export const review = (files, options) => longRequest(`page/review?${new URLSearchParams(options)}`, { files });
+let newestReview = 0;
+
+/**
+ * One that is overtaken while it waits its turn is never sent, since an analysis can take many seconds.
+ * @type {(files: {name: string, content: string}[], options: Record<string, string>) => Promise<Review>}
+ */
+export const review = (files, options) => {
+  const number = ++newestReview;
+  return inTurn(() => {
+    if (number !== newestReview) throw new Refusal("A newer review took the place of this one.", 0);
+    return request(`page/review?${new URLSearchParams(options)}`, { files });
+  });
+};
