@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import time
 from contextlib import contextmanager
 from itertools import count
 
@@ -135,10 +136,13 @@ class Visitor:
         x, y = centre(start)
         finger = self.touch and self.page.context.new_cdp_session(self.page)
 
+        moments = count(time.time(), 0.008)  # So that the finger's speed does not depend on the machine's.
+
         def send(kind, x, y):
             if finger:
                 points = [{"x": x, "y": y}] * (kind != "touchEnd")
-                finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+                event = {"type": kind, "touchPoints": points, "timestamp": next(moments)}
+                finger.send("Input.dispatchTouchEvent", event)
                 return
             self.page.mouse.move(x, y)
             if kind != "touchMove":
@@ -148,7 +152,8 @@ class Visitor:
         send("touchMove", x, y + 30)
         expect(self.place(start)).to_have_attribute("aria-pressed", "true")
         spot = to if isinstance(to, tuple) else centre(to)
-        send("touchMove", *spot)
+        for part in (0.25, 0.5, 0.75, 1):  # Still moving when it lets go, as a hurried finger is.
+            send("touchMove", x + part * (spot[0] - x), y + part * (spot[1] - y))
         send("touchEnd", *spot)
         self.settle()
 

@@ -143,7 +143,7 @@ def test_checkers_are_dragged_and_one_that_is_dropped_nowhere_goes_back(visit, s
     you.drag(24, 18)
     you.sees("light on 23, 18;")
     expect(you.button("Done")).to_be_disabled()
-    you.press("Undo")
+    you.press("Undo")  # The first tap after a quick drag must count.
     assert {
         each.get_attribute("style") for each in you.page.locator(".board .checker.light").all()
     } == at_home

@@ -133,6 +133,8 @@ export class Hand {
         "data-place": name,
         click: (event) => (this.#dragged && event.detail ? undefined : this.#tap(name)),
         pointerdown: (event) => this.#press(name, event),
+        // Despite `touch-action: none`, Chromium takes a quick drag for a fling, and spends the next tap on stopping it.
+        touchmove: (event) => this.#dragged && event.cancelable && event.preventDefault(),
       });
       this.#buttons.set(name, button);
       this.element.append(button);
